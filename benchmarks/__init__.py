@@ -1,0 +1,1 @@
+"""Seeded benchmarks. Run one as ``python -m benchmarks.<name>``."""

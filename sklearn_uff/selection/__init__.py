@@ -1,0 +1,1 @@
+"""Feature selectors and the scores behind them."""
