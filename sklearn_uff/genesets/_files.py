@@ -1,0 +1,116 @@
+"""Reading GMT, GAF and OBO files."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Collection, Iterator
+from typing import Any, TypeAlias
+
+from .._utils.optional import require
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+#: The GAF column that holds each kind of gene identifier.
+GENE_COLUMNS = {"symbol": 2, "accession": 1}
+
+_OBO_TAGS = (
+    "id:",
+    "name:",
+    "namespace:",
+    "alt_id:",
+    "is_a:",
+    "relationship: part_of",
+    "is_obsolete:",
+    "replaced_by:",
+)
+# The second column of a GMT file is often a link or a placeholder.
+_NOT_A_NAME = re.compile(r"https?://.*|n/?a|none|null", re.IGNORECASE)
+
+
+def _lines(path: FilePath) -> Iterator[str]:
+    opener = gzip.open if os.fspath(path).lower().endswith(".gz") else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            yield from file
+    except (UnicodeDecodeError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise ValueError(
+            f"Cannot read {path}: {error}. It must be UTF-8 text or, if its name "
+            "ends in .gz, a complete gzip file of such text."
+        ) from None
+
+
+def _clean(field: str) -> str:
+    """Remove the padding and the quotes that a spreadsheet adds."""
+    return field.strip().strip('"')
+
+
+def read_gmt(path: FilePath) -> tuple[dict[str, set[str]], dict[str, str]]:
+    """Return the genes and the name of each set."""
+    sets: dict[str, set[str]] = {}
+    names = {}
+    for number, line in enumerate(_lines(path), start=1):
+        set_id, *fields = map(_clean, line.split("\t"))
+        genes = set(fields[1:]) - {""}
+        if set_id.startswith("#") or not (genes or (set_id and not fields)):
+            continue
+        if not (set_id and genes):
+            raise ValueError(
+                f"Line {number} of {path} is not in GMT format: {line[:60]!r}. Each "
+                "line holds an id, a description and the genes, separated by tabs."
+            )
+        if sets.setdefault(set_id, genes) != genes:
+            raise ValueError(
+                f"Line {number} of {path} repeats the id {set_id!r} with other "
+                "genes. Give each set its own id."
+            )
+        if not _NOT_A_NAME.fullmatch(fields[0]) and fields[0] != set_id:
+            names[set_id] = fields[0]
+    if not sets:
+        raise ValueError(f"{path} holds no gene sets.")
+    return sets, names
+
+
+def read_gaf(
+    path: FilePath, gene_id: str, exclude_evidence: Collection[str]
+) -> dict[tuple[str, str], set[str]]:
+    """Return the genes directly annotated to each (term, aspect)."""
+    annotations: dict[tuple[str, str], set[str]] = {}
+    column = GENE_COLUMNS[gene_id]
+    for number, line in enumerate(_lines(path), start=1):
+        fields = line.split("\t", 9)
+        if len(fields) < 9 or ":" not in fields[4] or line.startswith("!"):
+            if _clean(line)[:1] in ("", "!"):
+                continue
+            raise ValueError(
+                f"Line {number} of {path} is not in GAF format: {line[:60]!r}. Each "
+                "line holds tab-separated columns with a term's id in the fifth, or "
+                "is a comment that starts with '!'."
+            )
+        negated = "NOT" in _clean(fields[3]).upper().split("|")
+        if not negated and _clean(fields[6]).upper() not in exclude_evidence:
+            key = _clean(fields[4]), _clean(fields[8])
+            annotations.setdefault(key, set()).add(_clean(fields[column]))
+    return annotations
+
+
+def read_obo(path: FilePath) -> Any:
+    """Return obonet's graph of the terms, obsolete ones included."""
+    obonet = require("obonet", "app")
+    # Definitions, synonyms and references are most of a file and of obonet's time.
+    kept = ["ontology: go"]
+    for line in map(str.strip, _lines(path)):
+        if line.startswith("["):
+            kept += ["", line]
+        elif line.startswith(_OBO_TAGS):
+            kept.append(line)
+    if "[Term]" not in kept:
+        raise ValueError(f"{path} is not in OBO format: it has no [Term] line.")
+    try:
+        return obonet.read_obo(io.StringIO("\n".join(kept)), ignore_obsolete=False)
+    except (KeyError, ValueError) as error:
+        raise ValueError(
+            f"{path} is not in OBO format: a term lacks its id or has a broken "
+            f"line ({error})."
+        ) from None

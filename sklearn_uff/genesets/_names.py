@@ -1,0 +1,60 @@
+"""Gene identifiers: reading them as text, matching them and listing them."""
+
+import re
+from collections.abc import Iterable
+from itertools import compress, islice, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._utils.typing import BoolArray
+
+# Identifiers of another kind or species match a few genes by chance (C2 and C3 are
+# spelled alike in mouse and human), so a test for no match at all would miss them.
+_LEAST_MATCHING_SHARE = 0.05
+
+
+def as_names(values: Any, what: str) -> list[str]:
+    """Return identifiers as plain strings."""
+    if (
+        isinstance(values, str | bytes)
+        or not isinstance(values, Iterable)
+        or getattr(values, "ndim", 1) != 1
+    ):
+        raise TypeError(f"{what} must be a list of identifiers; got {values!r:.60}.")
+    return list(map(str, values.tolist() if hasattr(values, "tolist") else values))
+
+
+def check_names_match(
+    measured: list[str], found: BoolArray, known: NDArray[np.object_]
+) -> None:
+    """Refuse names of which next to none are among the `known` genes."""
+    count = np.count_nonzero(found)
+    if count and count >= _LEAST_MATCHING_SHARE * min(len(measured), known.size):
+        return
+    if all(re.fullmatch(r"x\d+", name) for name in measured[:5]):
+        advice = (
+            "Names like these stand in for lost column names: pass a DataFrame, and "
+            'call set_output(transform="pandas") on the Pipeline.'
+        )
+    else:
+        advice = (
+            "Both must use the same kind of identifier, species and letter case; "
+            "FunctionalProfile translates names through `feature_to_gene`."
+        )
+    raise ValueError(
+        f"Only {count} of the {len(measured)} names are in the gene sets. The data "
+        f"has {list(islice(compress(measured, ~found), 5))}; the gene sets have "
+        f"{known[:: max(1, known.size // 5)][:5].tolist()}. {advice}"
+    )
+
+
+def names_by_row(
+    matrix: sparse.csr_array, names: NDArray[np.object_]
+) -> NDArray[np.object_]:
+    """Return, for each row, a tuple of the names of the columns that it marks."""
+    flat = tuple(names[matrix.indices].tolist())
+    rows = (flat[start:stop] for start, stop in pairwise(matrix.indptr.tolist()))
+    return np.fromiter(rows, object, matrix.shape[0])
