@@ -1,0 +1,231 @@
+"""Reading the samples' labels."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from .._utils.typing import Table
+from ._formats import find_format, geo_preamble
+from ._layout import align_header, find_header, names_identifiers, simplified
+from ._names import Names, as_names, as_text, listed, make_unique
+from ._single_cell import annotations_of, open_h5ad
+from ._sources import Source, errors_naming, open_file, open_source, suffix_of
+
+_LABEL = re.compile("labels?|class(es)?|group|condition|target|phenotype|y")
+
+
+def read_labels(
+    path: str | PathLike[str],
+    *,
+    sample_names: Iterable[str] | None = None,
+    column: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str = "utf-8-sig",
+) -> Names:
+    """Read one label for each sample.
+
+    Reads CLS files, sample sheets (delimited text or a workbook), lists with one
+    label on each line, and the sample annotations of GEO series matrices and h5ad
+    files.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    sample_names : list of str, default=None
+        The samples to label. A file that names its samples is matched by name, and
+        may list more of them. A CLS file or a plain list is taken in order, and
+        must be of the same length. By default, the labels come in the file's order.
+    column : str, default=None
+        The column of labels. Needed unless there is only one beside the names, or
+        only one with a title such as "label", "class", "group" or "condition".
+    sheet : str or int, default=None
+        A workbook's sheet, as in :func:`read_matrix`.
+    encoding : str, default="utf-8-sig"
+        The encoding of text. The default is UTF-8, with or without a byte-order mark.
+
+    Returns
+    -------
+    labels : ndarray of str objects, of shape (n_samples,)
+        The labels, as text.
+
+    Raises
+    ------
+    ValueError
+        If a sample has no label or two different ones, or the file is ambiguous.
+
+    See Also
+    --------
+    read_matrix : Read the matrix, and the names of its samples.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from sklearn_uff.io import read_labels
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "samples.csv")
+    ...     _ = path.write_text("sample,tissue\\nb,lung\\na,liver\\n")
+    ...     read_labels(path, sample_names=["a", "b"])
+    array(['liver', 'lung'], dtype=object)
+    """
+    path = Path(path)
+    wanted = None if sample_names is None else as_names(sample_names)
+    with errors_naming(path):
+        if suffix_of(path) == ".cls":
+            names, labels = None, _read_cls(path, encoding)
+        else:
+            table = _read_annotations(path, sheet, encoding, wanted)
+            names, labels = _choose_columns(table, column, wanted)
+        if wanted is not None and names is not None:
+            names, labels = wanted, _match(names, labels, wanted)
+        elif wanted is not None and len(labels) != len(wanted):
+            raise ValueError(
+                f"there are {len(labels)} labels for {len(wanted)} samples."
+            )
+        if not all(labels):
+            known = as_names(range(1, len(labels) + 1)) if names is None else names
+            raise ValueError(f"no label is given for {listed(known[labels == ''])}.")
+    _warn_of_spellings(labels)
+    return labels
+
+
+def _read_cls(path: Path, encoding: str) -> Names:
+    with open_file(path, "rt", encoding) as file:
+        lines = [line.split() for line in file if line.strip()]
+    if len(lines) < 2 or not lines[0][0].isdecimal():
+        raise ValueError(
+            "a CLS file of classes starts with the number of samples. Continuous "
+            "(#numeric) ones are not read."
+        )
+    named = lines[1][0].startswith("#")
+    classes = " ".join(lines[1]).lstrip("#").split() if named else []
+    codes = [code for line in lines[1 + named :] for code in line]
+    if len(codes) != int(lines[0][0]):
+        raise ValueError(
+            f"{lines[0][0]} labels are announced, but {len(codes)} follow."
+        )
+    if not classes or set(codes) <= set(classes):
+        return as_names(codes)
+    seen = list(dict.fromkeys(codes))
+    numbers = [str(number) for number in range(len(classes))]
+    if not set(seen) <= set(numbers):
+        if len(seen) != len(classes):
+            raise ValueError(
+                f"the classes are {listed(classes)}, but the labels {listed(seen, 8)}."
+            )
+        numbers = seen
+    elif seen != numbers[: len(seen)]:
+        warnings.warn(
+            f"In {path.name}, 0 is read as {classes[0]!r}, as GenePattern does. GSEA "
+            f"would give that name to {seen[0]}, the first label. Write the class "
+            "names in place of the numbers to be sure.",
+            UserWarning,
+            stacklevel=3,
+        )
+    return as_names(classes[numbers.index(code)] for code in codes)
+
+
+def _read_annotations(
+    path: Path, sheet: str | int | None, encoding: str, wanted: Names | None
+) -> Table:
+    if suffix_of(path) == ".h5ad":
+        stored = open_h5ad(path, backed=True)
+        stored.file.close()
+        return {"": as_names(stored.obs_names), **annotations_of(stored.obs)}
+    source = open_source(path, sheet, encoding)
+    if find_format(source, "") == "geo":
+        table = geo_preamble(source)[1]
+        return dict(sorted(table.items(), key=lambda item: item[0] != "geo_accession"))
+    return _read_sheet(source, wanted)
+
+
+def _read_sheet(source: Source, wanted: Names | None) -> Table:
+    rows = [[as_text(cell) for cell in row] for row in source.rows()]
+    rows = [row for row in rows[find_header(source.head()) :] if any(row)]
+    known = set(() if wanted is None else wanted)
+    # Spaces separate columns only where that sets the samples' names apart.
+    if source.delimiter == " " and not known.intersection(row[0] for row in rows):
+        rows = [[" ".join(row)] for row in rows]
+    if all(sum(map(bool, row)) == 1 for row in rows):
+        return _read_list(as_names("".join(row) for row in rows), wanted)
+    if known.intersection(rows[0]):
+        rows.insert(0, [str(place + 1) for place in range(len(rows[0]))])
+    titles = align_header(rows[0], rows[1:])
+    for row in rows[1:]:
+        if any(row[len(titles) :]):
+            raise ValueError(f"the row {listed(row)} has more cells than the header.")
+    table = {}
+    for at, key in enumerate(make_unique(as_names(titles))):
+        cells = as_names(row[at] if at < len(row) else "" for row in rows[1:])
+        if any(cells):
+            table[key] = cells
+    return table
+
+
+def _read_list(cells: Names, wanted: Names | None) -> Table:
+    one_over = wanted is not None and len(cells) == len(wanted) + 1
+    if cells[0] not in cells[1:] and (
+        one_over or _LABEL.fullmatch(simplified(cells[0]))
+    ):
+        return {cells[0]: cells[1:]}
+    return {"label": cells}
+
+
+def _choose_columns(
+    table: Table, column: str | None, wanted: Names | None
+) -> tuple[Names | None, Names]:
+    """Return the samples' names, if the table has any, and their labels."""
+    if column is not None and column not in table:
+        choices = listed([key for key in table if key], 30)
+        raise ValueError(f"`column` must be one of {choices}; got {column!r}.")
+    if not table:
+        raise ValueError("found no labels.")
+    if len(table) == 1:
+        return None, next(iter(table.values()))
+    known = set(() if wanted is None else wanted)
+    names = max(
+        (key for key in table if key != column),
+        key=lambda key: (
+            len(known.intersection(table[key])),
+            len(set(table[key])),
+            names_identifiers(key),
+        ),
+    )
+    if column is None:
+        others = [key for key in table if key != names]
+        usual = [key for key in others if _LABEL.fullmatch(simplified(key))]
+        if len(usual or others) > 1:
+            raise ValueError(f"choose one of {listed(others, 30)} with `column`.")
+        column = (usual or others)[0]
+    return table[names], table[column]
+
+
+def _match(names: Names, labels: Names, wanted: Names) -> Names:
+    found = defaultdict(set)
+    for name, label in zip(names, labels, strict=True):
+        found[name].add(label)
+    if absent := [name for name in wanted if name not in found]:
+        raise ValueError(
+            f"{len(absent)} of the {len(wanted)} samples are not listed: "
+            f"{listed(absent)}. The file names {listed(names)}."
+        )
+    if torn := [name for name in wanted if len(found[name]) > 1]:
+        raise ValueError(f"different labels are given for {listed(torn)}.")
+    return as_names(next(iter(found[name])) for name in wanted)
+
+
+def _warn_of_spellings(labels: Names) -> None:
+    spellings = defaultdict(list)
+    for label in sorted(set(labels)):
+        spellings[label.casefold()].append(label)
+    if alike := [label for same in spellings.values() if same[1:] for label in same]:
+        warnings.warn(
+            f"The labels {listed(alike, 10)} differ only in case, and count as "
+            "different classes.",
+            UserWarning,
+            stacklevel=3,
+        )

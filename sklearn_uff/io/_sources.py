@@ -1,0 +1,254 @@
+"""Cells from delimited text and from workbooks, behind one interface."""
+
+import csv
+import gzip
+import warnings
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._utils.optional import require
+from ._names import as_text, listed
+from ._numbers import Notation
+
+Row: TypeAlias = list[str]
+Columns: TypeAlias = list[NDArray[Any]]
+
+GEO_END = "!series_matrix_table_end"
+
+#: A table's layout is worked out from this many rows at the top of the file.
+_HEAD_ROWS = 100
+_HEAD_CHARACTERS = 2_000_000
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def suffix_of(path: Path) -> str:
+    """Return the extension in lower case, looking past ``.gz``."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def open_file(path: Path, mode: str, encoding: str | None = None) -> IO[Any]:
+    """Open a file that may be gzipped."""
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, mode, encoding=encoding)
+
+
+@contextmanager
+def errors_naming(path: Path) -> Iterator[None]:
+    """Turn what a bad file raises into a one-line ValueError that names it."""
+    try:
+        yield
+    except UnicodeError:
+        raise ValueError(
+            f"{path.name}: this is not text in the expected encoding. Save it as "
+            "UTF-8, or set `encoding`, for instance to cp1252 or utf-16."
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{path.name}: cannot be unpacked: {error}.") from None
+    except csv.Error:
+        raise ValueError(f"{path.name}: a quotation mark is never closed.") from None
+    except ValueError as error:
+        message = " ".join(str(error).splitlines())
+        raise ValueError(f"{path.name}: {message}") from None
+
+
+def _split(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    for line in lines:
+        if '"' in line:
+            # A quoted cell may run on into the next lines.
+            rest = chain([line.strip() if delimiter == " " else line], lines)
+            yield next(csv.reader(rest, delimiter=delimiter, skipinitialspace=True))
+        else:
+            yield (
+                line.split() if delimiter == " " else line.rstrip("\n").split(delimiter)
+            )
+
+
+def _find_delimiter(lines: list[str]) -> str:
+    """Return the delimiter that cuts the most lines into the same number of cells."""
+    lines = [line[:100_000] for line in lines if line.strip()]
+    if 2 * sum("\t" in line for line in lines) > len(lines):
+        return "\t"
+
+    def agreement(delimiter: str) -> int:
+        widths = Counter(len(next(_split(iter([line]), delimiter))) for line in lines)
+        del widths[1]
+        split = widths.total()
+        # Very long lines were cut short above, so their widths say nothing.
+        return split if len(lines[-1]) == 100_000 else max(widths.values(), default=0)
+
+    if not lines:
+        return ","
+    best = max("\t;,|", key=agreement)
+    return " " if agreement(" ") > 2 * agreement(best) else best
+
+
+class TextFile:
+    """Delimited text."""
+
+    sheet = None
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        self.path, self.encoding = path, encoding
+        self.lines: list[str] = []
+        size = 0
+        with self._open() as file:
+            for line in islice(file, _HEAD_ROWS):
+                self.lines.append(line)
+                size += len(line)
+                if size > _HEAD_CHARACTERS and len(self.lines) >= 10:
+                    break
+        self.delimiter = _find_delimiter(self.lines)
+
+    def _open(self) -> IO[str]:
+        return open_file(self.path, "rt", self.encoding)
+
+    def _skip(self, file: IO[str], n_rows: int) -> None:
+        for _ in islice(_split(file, self.delimiter), n_rows):
+            pass
+
+    def rows(self) -> Iterator[Row]:
+        """Yield every row as text."""
+        with self._open() as file:
+            yield from _split(file, self.delimiter)
+
+    def head(self, start: int = 0) -> list[Row]:
+        """Return a few rows, from row `start` on."""
+        return list(islice(self.rows(), start, start + len(self.lines)))
+
+    def columns(
+        self, start: int, width: int, text: Collection[int], notation: Notation
+    ) -> Columns:
+        """Return the columns from row `start` on; those in `text` stay as written."""
+        pd = require("pandas", "app")
+        with self._open() as file, warnings.catch_warnings():
+            self._skip(file, start)
+            # Columns that mix numbers and text are sorted out by the caller.
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            try:
+                frame = pd.read_csv(
+                    file,
+                    sep=r"\s+" if self.delimiter == " " else self.delimiter,
+                    names=range(width),
+                    index_col=False,
+                    converters=dict.fromkeys(text, str),
+                    decimal=notation.decimal,
+                    na_values=list(notation.missing),
+                    keep_default_na=False,
+                    skipinitialspace=True,
+                    # Reading in chunks pays for each column once in every chunk.
+                    low_memory=width < 2000,
+                )
+            except (pd.errors.ParserError, pd.errors.ParserWarning):
+                self._check_widths(start, width)
+                raise csv.Error from None
+        # pandas pads a short row, which then ends in a gap.
+        last = frame[width - 1]
+        if (last.isna() | (last == "")).any():
+            self._check_widths(start, width)
+        columns = [column.to_numpy() for _, column in frame.items()]
+        # Two stray quotation marks make one cell of all the rows between them.
+        for column in columns:
+            if column.dtype == object and any(
+                "\n" in cell and cell.count(self.delimiter) >= width - 1
+                for cell in column
+                if isinstance(cell, str)
+            ):
+                raise csv.Error
+        return columns
+
+    def _check_widths(self, start: int, width: int) -> None:
+        """Refuse a row with too few or too many cells: its values may have shifted."""
+        with self._open() as file:
+            self._skip(file, start)
+            for line in file:
+                # Counting is far cheaper than splitting, but blind to quotes.
+                plain = line[line.rfind('"') + 1 :]
+                if self.delimiter != " " and plain.count(self.delimiter) == width - 1:
+                    continue
+                row = next(_split(chain([line], file), self.delimiter))
+                if len(row) == width or not "".join(row).strip():
+                    continue
+                if any("\n" in cell for cell in row):
+                    raise csv.Error
+                if row[0] != GEO_END:
+                    raise ValueError(
+                        f"the row {listed(row, 1)} has {len(row)} cells, not {width}. "
+                        "Complete or delete it, and put quotes round any cell that "
+                        f"holds {self.delimiter!r}."
+                    )
+
+
+class Worksheet:
+    """One sheet of a workbook."""
+
+    delimiter = None
+
+    def __init__(self, path: Path, sheet: str | int | None) -> None:
+        calamine = require("python_calamine", "app")
+        try:
+            with open_file(path, "rb") as file:
+                book = calamine.CalamineWorkbook.from_filelike(file)
+            self.sheet = _choose_sheet(book, sheet)
+            found = book.get_sheet_by_name(self.sheet)
+            self._cells = found.to_python(skip_empty_area=False) if found.height else []
+        except calamine.CalamineError as error:
+            raise ValueError(f"this is not a readable workbook ({error}).") from None
+
+    def rows(self) -> Iterator[Row]:
+        """Yield every row as text."""
+        return ([as_text(cell) for cell in row] for row in self._cells)
+
+    def head(self, start: int = 0) -> list[Row]:
+        """Return a few rows, from row `start` on."""
+        count = max(
+            10, min(_HEAD_ROWS, 200_000 // max(map(len, self._cells), default=1))
+        )
+        return list(islice(self.rows(), start, start + count))
+
+    def columns(
+        self, start: int, width: int, text: Collection[int], notation: Notation
+    ) -> Columns:
+        """Return the columns from row `start` on; those in `text` stay as written."""
+        columns = []
+        for place, cells in enumerate(zip(*self._cells[start:], strict=True)):
+            numeric = place not in text and set(map(type, cells)) <= {float, int}
+            columns.append(np.array(cells, dtype=np.float64 if numeric else object))
+        return columns
+
+
+def _choose_sheet(book: Any, sheet: str | int | None) -> str:
+    """Return the sheet asked for, or else the one that dwarfs the rest."""
+    names: list[str] = book.sheet_names
+    if isinstance(sheet, int) and 0 <= sheet < len(names):
+        return names[sheet]
+    if isinstance(sheet, str) and sheet in names:
+        return sheet
+    if sheet is not None:
+        raise ValueError(f"`sheet` must be one of {listed(names, 20)}; got {sheet!r}.")
+    if len(names) == 1:
+        return names[0]
+    sheets = map(book.get_sheet_by_name, names)
+    sizes = Counter({found.name: found.height * found.width for found in sheets})
+    (largest, size), (_, next_size) = sizes.most_common(2)
+    if size < 4 * next_size:
+        raise ValueError(f"choose one of {listed(names, 20)} with `sheet`.")
+    return largest
+
+
+Source: TypeAlias = TextFile | Worksheet
+
+
+def open_source(path: Path, sheet: str | int | None, encoding: str) -> Source:
+    """Open a workbook or delimited text, by the file's extension."""
+    if suffix_of(path) in _WORKBOOKS:
+        return Worksheet(path, sheet)
+    return TextFile(path, encoding)
