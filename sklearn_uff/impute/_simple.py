@@ -1,0 +1,219 @@
+"""Imputers that fill a gap from means or a quantile."""
+
+import warnings
+
+import numpy as np
+
+from .._utils.checks import check_number, check_option
+from .._utils.typing import BoolArray, FloatArray
+from ._arrays import locate, observed_means
+from ._base import BaseImputer
+
+
+class ZeroImputer(BaseImputer):
+    """Fill every gap with zero.
+
+    A baseline. It makes sense only where zero means "no change", as on log ratios.
+
+    Parameters
+    ----------
+    missing_values : float, default=np.nan
+        The marker of a gap. NaN is always a gap too.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all strings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_uff.impute import ZeroImputer
+    >>> ZeroImputer().fit_transform([[0.5, np.nan], [-1.0, 2.0]])
+    array([[ 0.5,  0. ],
+           [-1. ,  2. ]])
+    """
+
+    def _learn(self, X: FloatArray) -> None:
+        """There is nothing to learn."""
+
+    def _estimate(self, X: FloatArray, gaps: BoolArray) -> float:
+        return 0.0
+
+
+class GrandMeanImputer(BaseImputer):
+    """Fill every gap with the mean of the whole training matrix.
+
+    Parameters
+    ----------
+    missing_values : float, default=np.nan
+        The marker of a gap. NaN is always a gap too.
+
+    Attributes
+    ----------
+    grand_mean_ : float
+        The mean of the observed training values.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all strings.
+
+    See Also
+    --------
+    sklearn.impute.SimpleImputer : Fills with each feature's own mean.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_uff.impute import GrandMeanImputer
+    >>> GrandMeanImputer().fit_transform([[1.0, np.nan], [2.0, 6.0]])
+    array([[1., 3.],
+           [2., 6.]])
+    """
+
+    def _learn(self, X: FloatArray) -> None:
+        self.grand_mean_ = observed_means(X, axis=0)[1]
+
+    def _estimate(self, X: FloatArray, gaps: BoolArray) -> float:
+        return self.grand_mean_
+
+
+class WeightedAverageImputer(BaseImputer):
+    """Fill a gap with sample mean x feature mean / matrix mean.
+
+    Parameters
+    ----------
+    model : {"auto", "multiplicative", "additive"}, default="auto"
+        "multiplicative" is the quotient above. "additive" is sample mean +
+        feature mean - matrix mean, the same model on the log scale. "auto" takes
+        the quotient if the matrix mean is more than half the mean absolute value.
+        That excludes log ratios, whose mean is near zero and makes it explode.
+    missing_values : float, default=np.nan
+        The marker of a gap. NaN is always a gap too.
+
+    Attributes
+    ----------
+    model_ : {"multiplicative", "additive"}
+        The model in use. It is always "additive" if the matrix mean is zero.
+    feature_means_ : ndarray of shape (n_features,)
+        The training means; the matrix mean for a feature with no value.
+    grand_mean_ : float
+        The mean of the observed training values.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all strings.
+
+    Notes
+    -----
+    The sample mean is that of the row being filled. An empty row gets the
+    feature means.
+
+    References
+    ----------
+    Varshavsky, Gottlieb, Horn and Linial (2007). Unsupervised feature selection
+    under perturbations: meeting the challenges of biological data.
+    Bioinformatics 23, 3343-3349.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_uff.impute import WeightedAverageImputer
+    >>> imputer = WeightedAverageImputer().fit([[1.0, 2.0], [3.0, 10.0]])
+    >>> imputer.model_
+    'multiplicative'
+    >>> imputer.transform([[8.0, np.nan]])
+    array([[ 8., 12.]])
+    """
+
+    def __init__(self, *, model: str = "auto", missing_values: float = np.nan) -> None:
+        self.model = model
+        self.missing_values = missing_values
+
+    def _learn(self, X: FloatArray) -> None:
+        check_option("model", self.model, ["auto", "multiplicative", "additive"])
+        self.feature_means_, self.grand_mean_ = observed_means(X, axis=0)
+        size = np.fmax(np.abs(X), 0).sum() / np.count_nonzero(~np.isnan(X))
+        if self.model == "multiplicative":
+            multiply = abs(self.grand_mean_) > 1e-12 * size
+            if abs(self.grand_mean_) <= size / 2:
+                warnings.warn(
+                    f"The matrix mean, {self.grand_mean_:.3g}, is too near zero to "
+                    "divide by. Use model='auto' or 'additive' on log ratios.",
+                    UserWarning,
+                    stacklevel=3,
+                )
+        else:
+            multiply = self.model == "auto" and self.grand_mean_ > size / 2
+        self.model_ = "multiplicative" if multiply else "additive"
+
+    def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
+        rows, columns = locate(gaps)
+        sample_means = observed_means(X, axis=1)[0]
+        sample_means[gaps.all(axis=1)] = self.grand_mean_
+        if self.model_ == "additive":
+            return (sample_means - self.grand_mean_)[rows] + self.feature_means_[
+                columns
+            ]
+        return (sample_means / self.grand_mean_)[rows] * self.feature_means_[columns]
+
+
+class LowValueImputer(BaseImputer):
+    """Fill a gap with a low quantile of its own sample.
+
+    For proteomics and metabolomics, where a gap usually means that the abundance
+    was below the limit of detection.
+
+    Parameters
+    ----------
+    quantile : float, default=0.01
+        Which quantile of the sample's observed values to take, from 0 (their
+        minimum) to 1.
+    missing_values : float, default=np.nan
+        The marker of a gap. NaN is always a gap too.
+
+    Attributes
+    ----------
+    low_value_ : float
+        The median of that quantile over the training samples. It fills a sample
+        that has no observed value.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they were all strings.
+
+    Examples
+    --------
+    >>> from sklearn_uff.impute import LowValueImputer
+    >>> imputer = LowValueImputer(quantile=0.0, missing_values=0)
+    >>> imputer.fit_transform([[0, 20, 30], [25, 0, 22]])
+    array([[20., 20., 30.],
+           [25., 22., 22.]])
+    """
+
+    def __init__(
+        self, *, quantile: float = 0.01, missing_values: float = np.nan
+    ) -> None:
+        self.quantile = quantile
+        self.missing_values = missing_values
+
+    def _learn(self, X: FloatArray) -> None:
+        check_number("quantile", self.quantile, at_least=0, at_most=1)
+        self.low_value_ = float(np.nanmedian(_row_quantiles(X, self.quantile)))
+
+    def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
+        lows = np.nan_to_num(_row_quantiles(X, self.quantile), nan=self.low_value_)
+        return np.repeat(lows, gaps.sum(axis=1))
+
+
+def _row_quantiles(X: FloatArray, quantile: float) -> FloatArray:
+    """Return ``np.nanquantile(X, quantile, axis=1)`` without its loop over rows."""
+    places = quantile * np.maximum(X.shape[1] - np.isnan(X).sum(axis=1) - 1, 0)
+    ends = np.column_stack([np.floor(places), np.ceil(places)]).astype(np.intp)
+    # Partitioning is much slower with NaN in the rows than with infinity.
+    lowest = np.partition(np.fmin(X, np.inf), ends.max(), axis=1)[:, : ends.max() + 1]
+    pairs = np.take_along_axis(np.sort(lowest, axis=1), ends, axis=1)
+    below, above = np.where(np.isinf(pairs), np.nan, pairs).T
+    return below + (above - below) * (places % 1)
