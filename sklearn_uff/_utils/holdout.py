@@ -1,0 +1,78 @@
+"""Setting samples aside: to perturb data, or to judge a selection on unseen ones."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .typing import BoolArray, IntArray
+
+
+def _codes(values: Any) -> IntArray:
+    values = np.asarray(values)
+    # Objects of mixed types cannot be sorted; their text can.
+    sortable = values.astype(str) if values.dtype == object else values
+    return np.unique(sortable, return_inverse=True)[1]
+
+
+def _holds_classes(y: Any) -> bool:
+    y = np.asarray(y)
+    return y.ndim == 1 and (y.dtype.kind != "f" or bool((y == np.round(y)).all()))
+
+
+class Units:
+    """What is set aside together: whole groups if there are any, else samples."""
+
+    def __init__(self, n_samples: int, y: Any = None, groups: Any = None) -> None:
+        for name, values in {"y": y, "groups": groups}.items():
+            shape = np.asarray(values).shape
+            if values is not None and shape[:1] != (n_samples,):
+                raise ValueError(
+                    f"`{name}` must have one entry for each of the {n_samples} "
+                    f"samples (rows of X); got shape {shape}."
+                )
+        self.of_sample = np.arange(n_samples) if groups is None else _codes(groups)
+        self.of_sample = self.of_sample.reshape(n_samples)
+        self.sizes = np.bincount(self.of_sample)
+        classes = _codes(y) if _holds_classes(y) else np.zeros(n_samples, dtype=int)
+        # Groups that span the same classes, as pairs do, make a stratum of their own.
+        lowest, highest = np.full(len(self), n_samples), np.zeros(len(self), dtype=int)
+        np.minimum.at(lowest, self.of_sample, classes)
+        np.maximum.at(highest, self.of_sample, classes)
+        self.strata = _codes(lowest * n_samples + highest)
+
+    def __len__(self) -> int:
+        return self.sizes.size
+
+    def draw(self, count: int, rng: np.random.Generator) -> BoolArray:
+        """Mask the samples of `count` units; each stratum gives its share of them."""
+        # Evenly spaced picks from a shuffled list that keeps each stratum together:
+        # every unit is equally likely, and no stratum is a whole unit off its share.
+        strata = rng.permutation(self.strata.max() + 1)[self.strata]
+        order = np.lexsort((rng.random(len(self)), strata))
+        picks = (np.arange(count) * len(self) + rng.integers(len(self))) // count
+        return np.isin(self.of_sample, order[picks])
+
+    def halves(self, rng: np.random.Generator) -> tuple[BoolArray, BoolArray]:
+        """Split the samples in two, to select on one half and judge on the other."""
+        if len(self) < 2:
+            raise ValueError(
+                "A selection that uses the labels is judged on other samples, which "
+                f"needs at least 2 samples or groups; got {len(self)}."
+            )
+        half = self.draw(len(self) // 2, rng)
+        return half, ~half
+
+
+def uses_labels(compute: Callable[[Any], Any], y: Any) -> bool:
+    """Tell whether ``compute(None)`` fails or differs from ``compute(y)``.
+
+    Tags cannot tell: those of ``SelectKBest`` are the same for any score function.
+    """
+    if y is None:
+        return False
+    with_labels = compute(y)
+    try:
+        return not np.array_equal(compute(None), with_labels, equal_nan=True)
+    except Exception:  # whatever it raises, it raised for want of the labels
+        return True

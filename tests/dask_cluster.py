@@ -1,0 +1,26 @@
+"""A real Dask cluster for the tests and the benchmarks."""
+
+import logging
+from contextlib import contextmanager
+
+from distributed import Client, LocalCluster
+
+
+@contextmanager
+def local_cluster(n_workers=2):
+    """Yield a client of single-threaded worker processes on the loopback address."""
+    # Dask opens an HTTP port even with no dashboard; by default on every interface.
+    http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs=http,
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
