@@ -152,7 +152,9 @@ def _read_sheet(source: Source, wanted: Names | None) -> Table:
         rows = [[" ".join(row)] for row in rows]
     if all(sum(map(bool, row)) == 1 for row in rows):
         return _read_list(as_names("".join(row) for row in rows), wanted)
-    if known.intersection(rows[0]):
+    # A header names no sample, and its last title is not one of the labels below it.
+    repeated = any(row[-1] == rows[0][-1] != "" for row in rows[1:])
+    if known.intersection(rows[0]) or repeated:
         rows.insert(0, [str(place + 1) for place in range(len(rows[0]))])
     titles = align_header(rows[0], rows[1:])
     for row in rows[1:]:

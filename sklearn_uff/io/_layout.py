@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,22 +14,31 @@ from ._sources import Row
 
 # Titles are matched in lower case, with only their letters and digits.
 _THING = (
-    "gene|entrez(gene)?|ensembl|probe(set)?|transcript|protein|feature|metabolite"
-    "|compound|clone|image|locus|tax|sample|patient|subject|donor|cell|run|row"
+    "(gene|ensembl|probe|probeset|transcript|protein|feature|metabolite|compound|clone"
+    "|image|locus|tax|sample|patient|subject|donor|cell|run|row)"
 )
 _IDENTIFIER = re.compile(
-    rf"({_THING})s?(id|name|symbol|no|number)?s?|u?ids?|idref|names?|symbol|accession"
-    r"|barcode|idx|index|no|number|unnamed0|mz|ppm|time|wavelength"
+    rf"{_THING}(id|name|symbol|no|number)s?|entrez(gene)?(id)?|u?id|idref|names?"
+    r"|symbol|accession|barcode|idx|index|number|unnamed0|mz"
 )
-_ID_SUFFIX = re.compile(r"[ ._-](?i:ids?)$|[a-z]IDs?$")
-_ANNOTATION = re.compile(
-    r"(gene|transcript|effective|eff)?(length|start|end|type|biotype)|description"
-    r"|chr|chrom|chromosome|strand|position|width|gc(content|percent)|rt|retentiontime"
-    r"|gweight|gorder|(adj)?pval(ue)?|padj|qvalue|fdr|log2?(fc|foldchange)|basemean"
-    r"|mean|average|median|sum|total|notes?|comments?|remarks?"
-    r"|class|label|target|y|group|condition|treatment|diagnosis|status|outcome|subtype"
-    r"|batch|plate|replicate|cluster|timepoint|age|sex|gender|(run|injection)?order"
-)
+_ID_SUFFIX = re.compile(r"[ ._-](?i:id)$|[a-z]ID$|^No\.?$|^#$")
+# In the first column these announce names; elsewhere "Patient" may be a sample.
+_CORNER = re.compile(rf"{_THING}s?|ids|no|ppm|time|wavelength")
+_ABOUT_ANYTHING = "description|notes?|comments?|remarks?|mean|average|median|sum|total"
+#: The annotations to expect, by where the features are.
+_ANNOTATIONS = {
+    "rows": re.compile(
+        r"(gene|transcript|effective|eff)?(length|start|end|type|biotype)|chr|chrom"
+        r"|chromosome|strand|position|width|gc(content|percent)?|rt|retentiontime"
+        r"|(adj)?pval(ue)?|padj|qvalue|fdr|log2?(fc|foldchange)|basemean"
+        rf"|{_ABOUT_ANYTHING}"
+    ),
+    "columns": re.compile(
+        r"class|label|target|group|condition|treatment|diagnosis|status|outcome"
+        r"|subtype|batch|plate|replicate|cluster|time(point)?|age|sex|gender|sample"
+        rf"|patient|subject|donor|(run|injection)?order|{_ABOUT_ANYTHING}"
+    ),
+}
 DESCRIPTION = re.compile(r"description|(gene|protein)?(name|symbol|title)s?")
 
 #: Enough columns to tell a header from a title, however wide the table is.
@@ -42,16 +51,19 @@ def simplified(title: str) -> str:
 
 
 def names_identifiers(title: str) -> bool:
-    """Say whether a title, such as ``Gene ID``, announces identifiers."""
-    return bool(_IDENTIFIER.fullmatch(simplified(title)) or _ID_SUFFIX.search(title))
+    """Say whether a title, such as ``Gene ID`` or ``probe``, announces row names."""
+    return bool(_CORNER.fullmatch(simplified(title))) or names_annotation(title, None)
 
 
-def names_annotation(title: str) -> bool:
+def names_annotation(title: str, features: str | None) -> bool:
     """Say whether a title, such as ``Length`` or ``Batch``, rules out measurements."""
-    # Short words in capitals are likelier to be gene symbols or sample codes.
-    if len(title) <= 2 and title not in ("y", "id", "ID", "Id", "RT", "rt", "mz"):
-        return False
-    return names_identifiers(title) or bool(_ANNOTATION.fullmatch(simplified(title)))
+    simple = simplified(title)
+    return bool(
+        _IDENTIFIER.fullmatch(simple)
+        or _ID_SUFFIX.search(title)
+        or (features and _ANNOTATIONS[features].fullmatch(simple))
+        or (features == "columns" and title == "y")
+    )
 
 
 def find_header(head: Sequence[Row]) -> int:
@@ -69,7 +81,8 @@ def find_header(head: Sequence[Row]) -> int:
         below = [cell.strip() for cell in head[last + 1][1:HEAD_COLUMNS]]
         if len(head[last]) == len(head[last + 1]) and any(map(looks_measured, below)):
             comments.remove(last)
-    sizes = {place: len(at) for place, at in filled.items() if place not in comments}
+    corner = {min(map(min, filled.values()))}  # which a header may leave empty
+    sizes = {at: len(filled[at] | corner) for at in filled if at not in comments}
     widest = max(sizes.values(), default=0)
     return next((at for at, size in sizes.items() if 2 * size > widest), min(filled))
 
@@ -85,13 +98,11 @@ def align_header(header: Row, body: Sequence[Row]) -> Row:
     # R writes no title above the row names.
     if width == len(titles) + 1 and any(row[-1].strip() for row in rows):
         return ["", *titles]
-    if any(cell.strip() for row in rows for cell in row[len(titles) :]):
+    # Empty cells at the end of the header, or of the rows, are only padding.
+    used = max(at for row in (titles, rows[0]) for at, cell in enumerate(row) if cell)
+    if used >= len(titles) or any(titles[width:]):
         return titles
-    return (
-        titles + [""] * (width - len(titles))
-        if any(titles[width:])
-        else (titles[:width] + [""] * (width - len(titles)))
-    )
+    return (titles + [""] * width)[:width]
 
 
 def check_is_header(titles: Row) -> None:
@@ -102,12 +113,25 @@ def check_is_header(titles: Row) -> None:
         titles[0]
         and 2 * numbers >= len(cells) > 0
         and looks_measured(cells[-1].replace(" ", "_"))
-        and not names_annotation(titles[0])
+        and not names_identifiers(titles[0])
     ):
         raise ValueError(
             f"the first row ({listed(titles)}) looks like data. Add a header above "
             "it or, if it is the header, name its first cell 'id'."
         )
+
+
+def text_columns(titles: Row, body: Sequence[Row]) -> set[int]:
+    """Return the columns that may hold names, in which ``NA`` and ``007`` must last."""
+    words = {
+        at
+        for row in body[:5]
+        for at, cell in enumerate(map(str.strip, row[: min(len(titles), HEAD_COLUMNS)]))
+        if cell not in MISSING and not looks_measured(cell)
+    }
+    return words | {
+        at for at, title in enumerate(titles) if _CORNER.fullmatch(title.lower())
+    }
 
 
 def holds_text(column: NDArray[Any], notation: Notation) -> bool:
@@ -128,6 +152,7 @@ def find_identifiers(
     columns: Sequence[NDArray[Any]],
     notation: Notation,
     picked: Sequence[int] | None,
+    annotations: Collection[int],
 ) -> int | None:
     """Return the column that names the rows, if there is one."""
     first = columns[0]
@@ -139,7 +164,7 @@ def find_identifiers(
         # A row number gives way to real names beside it.
         if counts_rows and (
             names_identifiers(titles[1])
-            or (holds_text(columns[1], notation) and not names_annotation(titles[1]))
+            or (holds_text(columns[1], notation) and 1 not in annotations)
         ):
             return 1
         return 0
@@ -148,7 +173,7 @@ def find_identifiers(
         return named[0]
     if picked is not None:
         return None if 0 in picked else 0
-    if not names_annotation(titles[0]) and (stray | (values == values.round())).all():
+    if 0 not in annotations and (stray | (values == values.round())).all():
         raise ValueError(
             f"the first column, {titles[0]!r}, could hold identifiers or values. For "
             "identifiers, name it 'id'; for values, set `columns` to '.'."

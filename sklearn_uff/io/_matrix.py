@@ -106,7 +106,9 @@ def read_matrix(
     check_option("features", features, ["rows", "columns", None])
     check_option("decimal", decimal, [".", ",", None])
     marks = [missing] if isinstance(missing, str | int | float) else missing
-    options = Options(_compile(columns), decimal, [as_text(mark) for mark in marks])
+    options = Options(
+        features, _compile(columns), decimal, [as_text(mark) for mark in marks]
+    )
     path = Path(path)
     suffix, sheet_name = suffix_of(path), None
     with errors_naming(path):

@@ -195,7 +195,9 @@ class Worksheet:
     def __init__(self, path: Path, sheet: str | int | None) -> None:
         calamine = require("python_calamine", "app")
         try:
-            with open_file(path, "rb") as file:
+            with open_file(path, "rb") as file, warnings.catch_warnings():
+                # Some releases announce a change to merged cells, which we don't use.
+                warnings.simplefilter("ignore", DeprecationWarning)
                 book = calamine.CalamineWorkbook.from_filelike(file)
             self.sheet = _choose_sheet(book, sheet)
             found = book.get_sheet_by_name(self.sheet)

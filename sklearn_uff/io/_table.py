@@ -22,6 +22,7 @@ _SUMMARY = re.compile(r"(grand |column )?(totals?|sum|mean|average):?|__\w+", re
 class Options:
     """What the user said about a table."""
 
+    features: str | None
     columns: re.Pattern[str] | None
     decimal: str | None
     missing: Collection[str]
@@ -63,10 +64,15 @@ def read_table(
     if header is None:
         header = _layout.find_header(source.head())
     head = source.head(header)
-    titles = _layout.align_header(head[0] if head else [], head[1 + skip :])
-    notation = _find_notation(source, head[1 + skip :], options)
-    named = {at for at, title in enumerate(titles) if _layout.names_annotation(title)}
-    text = {0, *named, *range(first_value)}
+    body = head[1 + skip :]
+    titles = _layout.align_header(head[0] if head else [], body)
+    notation = _find_notation(source, body, options)
+    named = {
+        at
+        for at, title in enumerate(titles)
+        if _layout.names_annotation(title, options.features)
+    }
+    text = {0, *named, *range(first_value), *_layout.text_columns(titles, body)}
     columns = source.columns(header + 1 + skip, len(titles), text, notation)
     kept = [
         at for at, title in enumerate(titles) if title or _filled(columns[at]).any()
@@ -83,7 +89,7 @@ def read_table(
     picked = _pick(titles, options.columns)
     if identifiers is None:
         _layout.check_is_header(titles)
-        identifiers = _layout.find_identifiers(titles, columns, notation, picked)
+        identifiers = _layout.find_identifiers(titles, columns, notation, picked, named)
     numbered = range(1, len(columns[0]) + 1)
     names = as_names(numbered if identifiers is None else columns[identifiers])
     end = _end_of_data(names)
@@ -92,7 +98,9 @@ def read_table(
     candidates = [
         at
         for at in (range(len(titles)) if picked is None else picked)
-        if at != identifiers and at >= first_value and (picked or at not in named)
+        if at != identifiers
+        and at >= first_value
+        and (picked or first_value or at not in named)
     ]
     if not first_value:
         candidates = _value_columns(candidates, columns, notation, picked is not None)
@@ -130,17 +138,19 @@ def _ambiguity(cell: str) -> str:
     )
 
 
-def _filled(column: NDArray[Any]) -> NDArray[np.bool_]:
-    return as_names(column) != "" if column.dtype == object else column == column
+def _filled(
+    column: NDArray[Any], blanks: Collection[str] = MISSING
+) -> NDArray[np.bool_]:
+    if column.dtype != object:
+        return column == column
+    return np.array([as_text(cell) not in blanks for cell in column], dtype=bool)
 
 
 def _without_empty_rows(columns: Columns) -> Columns:
-    empty = np.arange(len(columns[0]))
-    for column in sorted(columns, key=lambda column: column.dtype == object):
+    empty = np.flatnonzero(~_filled(columns[0], [""]))
+    for column in columns[1:] if empty.size else []:
         empty = empty[~_filled(column[empty])]
-        if not empty.size:
-            return columns
-    return [np.delete(column, empty) for column in columns]
+    return [np.delete(column, empty) for column in columns] if empty.size else columns
 
 
 def _pick(titles: Row, pattern: re.Pattern[str] | None) -> list[int] | None:
