@@ -14,6 +14,8 @@ from .._utils.typing import BoolArray
 # Identifiers of another kind or species match a few genes by chance (C2 and C3 are
 # spelled alike in mouse and human), so a test for no match at all would miss them.
 _LEAST_MATCHING_SHARE = 0.05
+# How None, NumPy, pandas and array makers' annotation tables spell a missing gene.
+_NO_GENE = frozenset(["", "None", "nan", "<NA>", "---"])
 
 
 def as_names(values: Any, what: str) -> list[str]:
@@ -25,6 +27,26 @@ def as_names(values: Any, what: str) -> list[str]:
     ):
         raise TypeError(f"{what} must be a list of identifiers; got {values!r:.60}.")
     return list(map(str, values.tolist() if hasattr(values, "tolist") else values))
+
+
+def genes_of_features(features: list[str], feature_to_gene: Any) -> list[str]:
+    """Translate feature names by key or by position; one with no gene keeps its own."""
+    if feature_to_gene is None:
+        return features
+    if hasattr(feature_to_gene, "items"):
+        by_name = {str(key): str(gene) for key, gene in feature_to_gene.items()}
+        genes = [by_name.get(feature, "") for feature in features]
+    else:
+        genes = as_names(feature_to_gene, "`feature_to_gene`")
+    if len(genes) != len(features):
+        raise ValueError(
+            f"`feature_to_gene` lists {len(genes)} genes for {len(features)} "
+            "features. If an earlier step drops features, pass a mapping by name."
+        )
+    return [
+        feature if gene in _NO_GENE else gene
+        for feature, gene in zip(features, genes, strict=True)
+    ]
 
 
 def check_names_match(

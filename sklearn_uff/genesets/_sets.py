@@ -152,10 +152,10 @@ class GeneSets(Mapping[str, frozenset[str]]):
         """The genes that are in at least one set, sorted."""
         return tuple(self._genes)
 
-    @cached_property
+    @property
     def names(self) -> Mapping[str, str]:
         """The readable name of each id; empty where it has none."""
-        return MappingProxyType(dict(zip(self._ids, self._names, strict=True)))
+        return MappingProxyType(self._name_of)
 
     def __getitem__(self, set_id: str) -> frozenset[str]:
         row, by_set = self._row_of[set_id], self._by_set
@@ -183,6 +183,10 @@ class GeneSets(Mapping[str, frozenset[str]]):
         return self._members.tocsr()
 
     @cached_property
+    def _name_of(self) -> dict[str, str]:
+        return dict(zip(self._ids, self._names, strict=True))
+
+    @cached_property
     def _row_of(self) -> dict[str, int]:
         return {set_id: row for row, set_id in enumerate(self._ids)}
 
@@ -200,6 +204,10 @@ class GeneSets(Mapping[str, frozenset[str]]):
         columns = self._locate(measured)
         check_names_match(measured, columns >= 0, self._genes)
         return columns
+
+    def _holds(self, rows: IntArray, columns: IntArray) -> sparse.csr_array:
+        """Return which of the sets `rows` hold which of the located genes."""
+        return self._members[:, columns][rows].multiply(columns >= 0).tocsr() != 0
 
     def _most_specific(self, chosen: BoolArray) -> BoolArray:
         """Narrow a mask of sets to those with no chosen descendant."""

@@ -1,0 +1,236 @@
+"""SAM, enrichment and functional profiles beside samr, goatools and gseapy.
+
+python -m benchmarks.gene_sets [sam | enrich | read | profile | inputs | fdr]
+"""
+
+import gzip
+import io
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.model_selection import LeaveOneOut, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.utils import check_array
+
+from sklearn_uff import FunctionalProfile, SAMSelector
+from sklearn_uff._utils.typing import FloatArray, IntArray
+from sklearn_uff.genesets import GeneSets, enrich
+
+from .gene_sets_data import go_files, load_frame, load_go
+from .harness import peak_megabytes, print_environment, print_table, race, seconds
+
+SAMR = """
+suppressMessages(library(samr))
+a <- commandArgs(TRUE)
+y <- scan(file.path(a[1], "y"), quiet = TRUE)
+values <- readBin(file.path(a[1], "x"), "double", file.size(file.path(a[1], "x")) / 8)
+data <- list(x = matrix(values, ncol = length(y)), y = y, logged2 = TRUE)
+invisible(capture.output(time <- system.time({
+  fit <- samr(data, resp.type = "Two class unpaired", nperms = as.integer(a[2]))
+  table <- samr.compute.delta.table(fit)
+  samr.compute.siggenes.table(fit, 0, data, table, all.genes = TRUE)
+})))
+cat(time[["elapsed"]])
+"""
+
+
+def samr_seconds(X: FloatArray, y: IntArray, n_permutations: int) -> float:
+    """Time samr's fit, delta table and q-values, without R's start-up."""
+    with TemporaryDirectory() as folder:
+        np.asarray(X, dtype=np.float64).tofile(Path(folder, "x"))
+        np.savetxt(Path(folder, "y"), np.unique(y, return_inverse=True)[1] + 1)
+        Path(folder, "sam.R").write_text(SAMR)
+        command = ["Rscript", f"{folder}/sam.R", folder, str(n_permutations)]
+        return float(subprocess.check_output(command))
+
+
+def planted(
+    n_samples: int, n_features: int, n_changed: int, shift: float = 1.0, seed: int = 0
+) -> tuple[FloatArray, IntArray]:
+    """Return noise whose first features go up and down, in turn, in class 1."""
+    X = np.random.default_rng(seed).normal(size=(n_samples, n_features))
+    y = np.arange(n_samples) % 2
+    X[y == 1, :n_changed] += np.resize([shift, -shift], n_changed)
+    return X, y
+
+
+def sam() -> None:
+    """1000 permutations on 100 x 20000."""
+    X, y = planted(100, 20_000, 1000)
+    peer = samr_seconds(X, y, 1000)
+
+    def row(n_jobs: int | None) -> tuple[object, ...]:
+        selector = SAMSelector(n_permutations=1000, n_jobs=n_jobs, random_state=0)
+        job = partial(selector.fit, X, y)
+        (ours,) = race(job, budget=1)
+        return n_jobs, ours, peer, peer / ours, peak_megabytes(job)
+
+    header = ["n_jobs", "Ours, s", "samr, s", "Ratio", "Our peak, MB"]
+    print_table(header, map(row, [None, 2]))
+
+
+def read_with_goatools() -> tuple[Any, dict[str, set[str]]]:
+    """Return goatools' ontology and propagated annotations."""
+    from goatools.anno.gaf_reader import GafReader
+    from goatools.obo_parser import GODag
+
+    with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
+        obo, gaf = (Path(folder, path.stem) for path in go_files())
+        for packed, plain in zip(go_files(), (obo, gaf), strict=True):
+            plain.write_bytes(gzip.decompress(packed.read_bytes()))
+        dag = GODag(str(obo), optional_attrs={"relationship"}, prt=None)
+        annotations = GafReader(str(gaf), godag=dag).get_id2gos(
+            namespace="BP", propagate_counts=True, relationships={"part_of"}, prt=None
+        )
+    return dag, annotations
+
+
+def read() -> None:
+    """Reading and propagating GO."""
+    ours, peer = race(
+        partial(GeneSets.from_go, *go_files()), read_with_goatools, at_least=2
+    )
+    print_table(["Ours, s", "goatools, s", "Ratio"], [(ours, peer, peer / ours)])
+
+
+def enrichment() -> None:
+    """One list against all of GO; each library's gene sets are ready beforehand."""
+    import gseapy
+    from goatools.go_enrichment import GOEnrichmentStudy
+
+    go, (dag, annotations) = load_go(), read_with_goatools()
+    X, y = load_frame("singh_prostate_symbols", log=True)
+    ranked = X.columns[np.argsort(SAMSelector(random_state=0).fit(X, y).ranks_)]
+    background = sorted(set(X.columns) & set(go.genes))
+    lists = {key: list(genes) for key, genes in go.items()}
+    study = GOEnrichmentStudy(
+        background,
+        annotations,
+        dag,
+        propagate_counts=False,
+        methods=["fdr_bh", "bonferroni"],
+        log=None,
+    )
+
+    def row(count: int) -> tuple[object, ...]:
+        genes = ranked[ranked.isin(background)][:count].tolist()
+        (ours,) = race(partial(enrich, genes, background, go), budget=0.3)
+        peers = race(
+            partial(study.run_study, genes, prt=None),
+            partial(gseapy.enrich, genes, lists, background=background),
+            budget=0,
+            at_least=1,
+        )
+        return count, 1e3 * ours, *(1e3 * peer for peer in peers), min(peers) / ours
+
+    header = ["Genes", "Ours, ms", "goatools, ms", "gseapy, ms", "Ratio"]
+    print_table(header, map(row, [50, 500, 4000]))
+
+
+def profile() -> None:
+    """Leave-one-out; samr is timed on three folds and extrapolated to all."""
+    X, y = load_frame("singh_prostate_symbols", log=True)
+    X -= X.median()
+    folds = list(LeaveOneOut().split(X))[::34]
+    peer = len(X) * np.mean([samr_seconds(X.iloc[i], y[i], 100) for i, _ in folds])
+    model = make_pipeline(FunctionalProfile(load_go()), SVC(kernel="linear"))
+    ours = seconds(partial(cross_val_score, model, X, y, cv=LeaveOneOut()))
+    print_table(["Ours, s", "samr alone, s", "Ratio"], [(ours, peer, peer / ours)])
+
+
+def inputs() -> None:
+    """Each kind of input, and growth at ten times each dimension."""
+    go = load_go()
+    X, y = planted(100, 18_000, 1000)
+    genes = list(go.genes[: X.shape[1]])
+    frame = pd.DataFrame(X, columns=genes)
+
+    def kinds() -> Iterator[tuple[object, ...]]:
+        for name, data in {
+            "array": X,
+            "float32": X.astype(np.float32),
+            "Fortran order": np.asfortranarray(X),
+            "sparse, 10% filled": sparse.csr_array(X * (X > 1.28)),
+            "DataFrame": frame,
+        }.items():
+            names = None if data is frame else genes
+            model = FunctionalProfile(go, feature_to_gene=names)
+            times = race(
+                partial(SAMSelector(random_state=0).fit, data, y),
+                partial(model.fit, data, y),
+                partial(model.transform, data),
+                partial(model.transform, data[:1]),
+                partial(check_array, data, accept_sparse=True),
+                budget=0.3,
+            )
+            yield name, *(1e3 * time for time in times)
+
+    header = ["SAM fit", "Profile fit", "transform", "of one row", "check_array"]
+    print_table(["Input (times in ms)", *header], kinds())
+
+    def growth(n: int, m: int, n_permutations: int) -> tuple[object, ...]:
+        selector = SAMSelector(n_permutations=n_permutations, random_state=0)
+        job = partial(selector.fit, *planted(n, m, m // 20))
+        (time,) = race(job, budget=0.2, at_least=1)
+        return n, m, n_permutations, 1e3 * time, peak_megabytes(job)
+
+    print_table(
+        ["Samples", "Features", "Permutations", "SAM fit, ms", "Peak, MB"],
+        [
+            growth(20, 200, 100),
+            growth(100, 20_000, 100),
+            growth(1000, 20_000, 100),
+            growth(100, 200_000, 100),
+            growth(100, 20_000, 1000),
+            growth(100, 20_000, 10_000),
+        ],
+    )
+
+
+def fdr() -> None:
+    """The realised false discovery rate at fdr=0.1, over 200 sets of 20 x 2000."""
+
+    def row(n_changed: int, shift: float) -> Iterator[object]:
+        yield from (n_changed, shift)
+        for quantile in (0.5, 0.9):
+            calls = np.array(
+                [
+                    SAMSelector(fdr_quantile=quantile, random_state=seed)
+                    .fit(*planted(20, 2000, n_changed, shift, seed))
+                    .significant_
+                    for seed in range(200)
+                ]
+            )
+            called, false = calls.sum(axis=1), calls[:, n_changed:].sum(axis=1)
+            yield from (called.mean(), (false / np.maximum(called, 1)).mean())
+
+    cases = [(400, 2.0), (100, 2.0), (100, 1.0), (10, 3.0), (0, 0.0)]
+    print_table(
+        ["Changed", "By, SD", "Called", "FDR", "Called at 0.9", "FDR at 0.9"],
+        (tuple(row(*case)) for case in cases),
+    )
+
+
+PARTS = {
+    "sam": sam,
+    "enrich": enrichment,
+    "read": read,
+    "profile": profile,
+    "inputs": inputs,
+    "fdr": fdr,
+}
+
+if __name__ == "__main__":
+    print_environment("goatools", "gseapy")
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -1,0 +1,122 @@
+"""SAM's cuts, false discovery rates and q-values."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils.typing import BoolArray, FloatArray, IntArray, Table
+from ._sam_null import NullScores
+from ._sam_statistic import Design, observed_scores
+
+_N_DELTAS = 50
+#: Scores this close, relative to their size, differ by rounding alone.
+_TIE = 1e-10
+
+
+class Analysis(NamedTuple):
+    """What SAM finds for the features that vary, in SAM's own units."""
+
+    statistics: FloatArray
+    expected: FloatArray
+    q_values: FloatArray
+    significant: BoolArray
+    s0: float
+    pi0: float
+    delta: float
+    table: Table
+
+
+def _loosen(cuts: FloatArray) -> FloatArray:
+    """Lower the cuts a little, so that the scores tied with them are beyond them."""
+    return cuts * (1 - _TIE * np.sign(cuts))
+
+
+def _upper_cuts(
+    ascending: FloatArray, expected: FloatArray, deltas: FloatArray
+) -> FloatArray:
+    """Return the first score that exceeds a positive expectation by over each delta."""
+    gaps = np.where(expected > _TIE * np.abs(expected).max(), ascending - expected, 0)
+    first = np.searchsorted(np.maximum.accumulate(gaps), deltas, side="right")
+    return np.append(ascending, np.inf)[first]
+
+
+def _upper_q_values(
+    scores: FloatArray, cuts: FloatArray, rates: FloatArray
+) -> FloatArray:
+    """Return the FDR at the cut nearest to each of the ascending `scores`."""
+    # Of the rows that share a cut, the last one counts.
+    rows = np.flatnonzero(cuts < np.append(cuts[1:], np.inf))
+    if rows.size == 0:
+        return np.ones(scores.size)
+    cuts, rates = cuts[rows], rates[rows]
+    nearest = np.searchsorted((cuts[:-1] + cuts[1:]) / 2, scores, side="right")
+
+    # samr stops here, so where a few features stand far out on one side, it hands
+    # their FDR of 0 to every feature on that side. A feature may take the FDR of a
+    # cut above it only if moving the cut down to it at most doubles that side's calls.
+    beyond_cut = scores.size - np.searchsorted(scores, cuts)[nearest]
+    beyond_score = scores.size - np.searchsorted(scores, scores)
+    nearest -= beyond_score > 2 * beyond_cut
+    return np.append(rates, 1.0)[nearest]
+
+
+def analyse(
+    design: Design,
+    labellings: IntArray,
+    fdr: float,
+    fdr_quantile: float,
+    n_jobs: int | None,
+) -> Analysis:
+    """Compare the scores under the true labels with those under `labellings`."""
+    scores, fudge = observed_scores(design)
+    null = NullScores(design, fudge, labellings, n_jobs)
+    order = np.argsort(scores)
+    ascending, expected = scores[order], null.expected
+
+    widest = np.abs(ascending - expected).max()
+    deltas = widest * np.linspace(0, 1, _N_DELTAS) ** 2
+    upper = _upper_cuts(ascending, expected, deltas)
+    lower = -_upper_cuts(-ascending[::-1], -expected[::-1], deltas)
+    cuts = np.append(-_loosen(-lower), _loosen(upper))
+
+    def count_beyond(below: IntArray) -> IntArray:
+        return below[..., :_N_DELTAS] + scores.size - below[..., _N_DELTAS:]
+
+    # The half of the null scores that are least extreme.
+    levels = (0.25, 0.75) if len(design.contrasts) == 1 else (0.0, 0.5)
+    null_below, (low, high) = null.summarise(cuts, levels)
+    central = (scores >= _loosen(low)) & (scores <= -_loosen(-high))
+    pi0 = min(1.0, 2 * float(central.mean()))
+
+    called = count_beyond(np.searchsorted(ascending, cuts))
+    false = pi0 * np.quantile(count_beyond(null_below), fdr_quantile, axis=0)
+    rates = np.divide(false, called, out=np.full(_N_DELTAS, np.nan), where=called > 0)
+
+    capped = np.fmin(rates, 1.0)
+    down, up = -ascending[ascending < 0][::-1], ascending[ascending >= 0]
+    q_values = np.empty(scores.size)
+    q_values[order] = np.append(
+        np.maximum.accumulate(_upper_q_values(down, -lower, capped)[::-1]),
+        np.minimum.accumulate(_upper_q_values(up, upper, capped)),
+    )
+
+    # The last delta is the widest gap, so its row calls nothing.
+    row = np.append(np.flatnonzero(rates <= fdr), _N_DELTAS - 1)[0]
+    unit = design.r_per_effect / design.s_per_spread
+    return Analysis(
+        statistics=unit * scores,
+        expected=unit * expected,
+        q_values=q_values,
+        significant=(scores < cuts[row]) | (scores >= cuts[_N_DELTAS + row]),
+        s0=design.s_per_spread * fudge,
+        pi0=pi0,
+        delta=float(unit * deltas[row]),
+        table={
+            "delta": unit * deltas,
+            "lower_cut": unit * lower,
+            "upper_cut": unit * upper,
+            "n_called": called,
+            "n_false": false,
+            "fdr": rates,
+        },
+    )
