@@ -5,10 +5,11 @@ import numpy as np
 from .typing import FloatArray, IntArray
 
 
-def best_first(scores: FloatArray, tolerance: float = 0.0) -> IntArray:
+def best_first(scores: FloatArray, tolerance: FloatArray | float = 0.0) -> IntArray:
     """Return the indices from the highest score to the lowest, with NaN last.
 
-    Neighbouring scores no further apart than `tolerance` count as tied.
+    Neighbouring scores no further apart than `tolerance` (one for all, or one for
+    each score) count as tied.
     """
     # An unstable sort that is mended where it met ties is several times faster
     # than a stable one.
@@ -16,7 +17,8 @@ def best_first(scores: FloatArray, tolerance: float = 0.0) -> IntArray:
     keys[np.isnan(keys)] = np.inf
     order = np.argsort(keys)
     keys = keys[order]
-    tied = keys[1:] <= keys[:-1] + tolerance
+    slack = tolerance[order[:-1]] if isinstance(tolerance, np.ndarray) else tolerance
+    tied = keys[1:] <= keys[:-1] + slack
     if tied.any():
         follows = np.concatenate([[False], tied])
         places = np.flatnonzero(follows | np.concatenate([tied, [False]]))

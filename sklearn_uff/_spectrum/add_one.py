@@ -1,0 +1,81 @@
+"""Scoring new items, each by adding it alone to a fixed set."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.typing import FloatArray
+from .blocks import Block, Blocks, Piece, dense, squared_lengths
+from .criteria import Criterion
+from .items import Items
+from .spectrum import Spectrum
+from .survey import check_finite
+
+# An item this much heavier than the whole set has left no trace of the set.
+_OVERWHELMING = 1e30
+
+
+class Reference(NamedTuple):
+    """All that is needed of a set of items to score new ones against it."""
+
+    values: FloatArray
+    n_items: int
+    dimension: int
+    #: New items are divided by ``2**exponent``; the set's sum of squares is `total`.
+    exponent: int
+    total: float
+    #: An item times these matrices, in turn, gives its coordinates on the
+    #: eigenvectors, each multiplied by the singular value.
+    factors: tuple[Any, ...]
+    #: Whether an item's part outside the eigenvectors' span is ignored.
+    projected: bool = False
+
+
+def reference_of(items: Items) -> Reference:
+    """Freeze a set of items; the result shares no memory with them."""
+    values, vectors = items.eigenpairs
+    blocks = items.survey.blocks
+    if items.on_long_side:
+        factors: tuple[Any, ...] = (vectors * np.sqrt(values),)
+    elif sparse.issparse(blocks.matrix):
+        # The product of these two would be a dense copy of the matrix.
+        stored = sparse.csr_array(blocks.matrix, dtype=np.float64, copy=True)
+        stored.data = np.ldexp(stored.data, -blocks.exponent)
+        factors = (stored, np.ascontiguousarray(vectors))
+    else:
+        factors = (blocks.times(vectors),)
+    return Reference(*items.spectrum, blocks.exponent, items.total, factors)
+
+
+def _score_block(reference: Reference, criterion: Criterion, block: Block) -> Piece:
+    with np.errstate(all="ignore"):
+        s = squared_lengths(block) / reference.total
+    if (huge := ~(s <= _OVERWHELMING)).any():
+        block = np.array(dense(block))
+        largest = np.abs(block[huge]).max(axis=1, keepdims=True)
+        check_finite(largest.max())
+        block[huge] = block[huge] / largest * np.sqrt(_OVERWHELMING * reference.total)
+        s = squared_lengths(block) / reference.total
+    for factor in reference.factors:
+        block = dense(block @ factor)
+    y2 = np.square(block.T / reference.total)
+    if reference.projected:
+        s = 1 / reference.values @ y2
+    spectrum = Spectrum(reference.values, reference.n_items, reference.dimension)
+    return None, criterion.add(spectrum, y2, s)
+
+
+def addition_scores(
+    reference: Reference, new: Blocks, criterion: Criterion
+) -> FloatArray:
+    """Return criterion(the set and one new item) - criterion(the set), for each."""
+    rank = reference.values.size
+    return replace(new, exponent=new.exponent + reference.exponent).fold(
+        partial(_score_block, reference, criterion),
+        flops=criterion.flops(rank) + 2 * rank * new.shape[1],
+        width=max(rank, 64),
+        output=rank * new.shape[1] // 2,
+    )[1]

@@ -1,0 +1,252 @@
+"""Functions of the spectrum, and how each changes as an item leaves or joins.
+
+The items of a block are the *columns* of every array here. For an item, ``z2`` holds
+its squared coordinates on the eigenvectors, ``y2`` those times the eigenvalues, and
+``s`` its squared length, all on the scale where the eigenvalues sum to 1.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+from scipy.special import entr
+
+from .._utils.typing import FloatArray
+from .quadrature import rule
+from .spectrum import Spectrum, proportions
+
+CriterionLike: TypeAlias = str | Callable[[FloatArray], float]
+Remover: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
+
+_EPSILON = np.finfo(np.float64).eps
+
+
+class Criterion(ABC):
+    """A function of the normalised spectrum; an item's score is what it adds to it."""
+
+    #: Whether `remover` is exact, short of a dominant item.
+    exact = True
+
+    def flops(self, rank: int) -> float:
+        """Estimate the work of scoring one item from its coordinates."""
+        return 100.0 * rank + 5000
+
+    def of(self, values: FloatArray, size: int) -> float:
+        """Evaluate descending eigenvalues, padded with zeros or cut to `size`."""
+        padded = np.zeros((size, 1))
+        padded[: values.size, 0] = values[:size]
+        return float(self.evaluate(proportions(padded))[0])
+
+    @abstractmethod
+    def evaluate(self, p: FloatArray) -> FloatArray:
+        """Evaluate each column, a whole spectrum that sums to 1."""
+
+    @abstractmethod
+    def remover(self, spectrum: Spectrum) -> Remover:
+        """Return a function of ``z2`` and ``s`` that scores items of the set."""
+
+    @abstractmethod
+    def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
+        """Score items from outside the set, each joining it alone."""
+
+
+def _normalised_change(
+    entropy: float, change: FloatArray, before: int, after: int
+) -> FloatArray:
+    """Return the change in entropy / log(size), keeping tiny changes accurate."""
+    old, new = (1 / math.log(size) if size > 1 else 0.0 for size in (before, after))
+    return change * new + entropy * (new - old)
+
+
+def _remainder(g: FloatArray, weights: FloatArray) -> FloatArray:
+    """Integrate -log(1 - g) - g over the nodes, the rows of `g`; overwrites `g`."""
+    # Taking both terms from the same rounded 1 - g makes its rounding cancel.
+    rest = np.maximum(np.subtract(1, g, out=g), _EPSILON, out=g)
+    logs = np.log(rest)
+    rest -= 1
+    rest -= logs
+    return weights @ rest
+
+
+class Entropy(Criterion):
+    """The SVD entropy."""
+
+    def evaluate(self, p: FloatArray) -> FloatArray:
+        return entr(p).sum(axis=0) / (math.log(len(p)) or np.inf)
+
+    def remover(self, spectrum: Spectrum) -> Remover:
+        values = spectrum.values
+        # An item of leverage up to 1/2 cannot lower an eigenvalue by more than half.
+        nodes, weights = rule(values[0], math.log(2 * values[0] / values[-1]))
+        table = np.vstack([np.log(values), 1 / values, 1 / np.add.outer(nodes, values)])
+        return partial(self._remove, spectrum, table, weights)
+
+    @staticmethod
+    def _remove(
+        spectrum: Spectrum,
+        table: FloatArray,
+        weights: FloatArray,
+        z2: FloatArray,
+        s: FloatArray,
+    ) -> FloatArray:
+        values = spectrum.values
+        entropy = -values @ table[0]
+        products = table @ z2
+        integral = _remainder(products[2:], weights)
+        if (deep := np.flatnonzero(products[1] > 0.5)).size:
+            nodes, weights = rule(values[0])
+            g = 1 / np.add.outer(nodes, values) @ z2[:, deep]
+            integral[deep] = _remainder(g, weights)
+        change = np.log1p(-s) + ((entropy + 1) * s + products[0] - integral) / (1 - s)
+        return -_normalised_change(entropy, change, spectrum.size(), spectrum.size(-1))
+
+    def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
+        values = spectrum.values
+        entropy = entr(values).sum()
+        integral = np.empty_like(s)
+        # Each item's nodes depend on its own length alone, never on its batch.
+        exponents = np.frexp(1 + s)[1]
+        for exponent in np.unique(exponents):
+            group = np.flatnonzero(exponents == exponent)
+            nodes, weights = rule(2.0**exponent)
+            g = 1 / np.add.outer(nodes, values) @ y2[:, group]
+            g /= np.add.outer(nodes, s[group])
+            integral[group] = weights @ g
+            integral[group] += _remainder(g, weights)
+        change = np.log1p(s) - (entropy * s - entr(s) + integral) / (1 + s)
+        return _normalised_change(entropy, change, spectrum.size(), spectrum.size(1))
+
+
+class SumOfSquares(Criterion):
+    """Minus the sum of the squared proportions."""
+
+    def evaluate(self, p: FloatArray) -> FloatArray:
+        return -np.square(p).sum(axis=0)
+
+    def remover(self, spectrum: Spectrum) -> Remover:
+        values = spectrum.values
+        return lambda z2, s: -self._change(values, -values @ z2, -s)
+
+    def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
+        return self._change(spectrum.values, y2.sum(axis=0), s)
+
+    @staticmethod
+    def _change(values: FloatArray, overlap: FloatArray, s: FloatArray) -> FloatArray:
+        return (values @ values * s * (2 + s) - 2 * overlap - s**2) / (1 + s) ** 2
+
+
+class GeometricMean(Criterion):
+    """The geometric mean of the proportions, each raised by a floor."""
+
+    FLOOR = 1e-6
+
+    def flops(self, rank: int) -> float:
+        return 500.0 * rank
+
+    def evaluate(self, p: FloatArray) -> FloatArray:
+        return np.exp(np.log(p + self.FLOOR).mean(axis=0))
+
+    def remover(self, spectrum: Spectrum) -> Remover:
+        def remove(z2: FloatArray, s: FloatArray) -> FloatArray:
+            g = (z2 / np.add.outer(spectrum.values, self.FLOOR * (1 - s))).sum(axis=0)
+            factor = np.log1p(-np.minimum(g, 1 - _EPSILON))
+            return -self._change(spectrum, spectrum.size(-1), -s, factor)
+
+        return remove
+
+    def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
+        t = self.FLOOR * (1 + s)
+        g = (s - (y2 / np.add.outer(spectrum.values, t)).sum(axis=0)) / t
+        return self._change(spectrum, spectrum.size(1), s, np.log1p(np.maximum(g, 0)))
+
+    def _change(
+        self, spectrum: Spectrum, size: int, s: FloatArray, log_factor: FloatArray
+    ) -> FloatArray:
+        """Return the change when the sum grows by `s` and det(C + tI) by a factor."""
+        ratios = spectrum.values / self.FLOOR
+        before = np.log1p(ratios).sum()
+        # Each log1p(ratio) becomes log1p(ratio / (1 + s)); sum the differences.
+        shifts = np.log1p(np.multiply.outer(1 / (1 + ratios), s)).sum(axis=0)
+        growth = shifts - ratios.size * np.log1p(s) + log_factor
+        exponent = growth / size + before * (1 / size - 1 / spectrum.size())
+        return self.FLOOR * math.exp(before / spectrum.size()) * np.expm1(exponent)
+
+
+class Custom(Criterion):
+    """The user's own function, at the price of one decomposition for each item."""
+
+    def __init__(self, function: Callable[[FloatArray], float]) -> None:
+        self.function = function
+
+    def flops(self, rank: int) -> float:
+        return 3.0 * rank**3 + 2000 * rank**2
+
+    def evaluate(self, p: FloatArray) -> FloatArray:
+        values = np.array([self.function(-np.sort(-column)) for column in p.T], float)
+        if values.ndim != 1 or not np.isfinite(values).all():
+            raise ValueError(
+                "`criterion` must return one finite number for each spectrum, also "
+                "for a spectrum that holds zeros."
+            )
+        return values
+
+    def remover(self, spectrum: Spectrum) -> Remover:
+        diagonal = np.diag(spectrum.values)
+
+        def remove(z2: FloatArray, s: FloatArray) -> FloatArray:
+            grams = (diagonal - np.outer(z, z) for z in np.sqrt(z2.T))
+            return -self._change(spectrum, spectrum.size(-1), grams)
+
+        return remove
+
+    def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
+        diagonal = np.diag(spectrum.values)
+        grams = (
+            np.block([[diagonal, y[:, None]], [y, length]])
+            for y, length in zip(np.sqrt(y2.T), s, strict=True)
+        )
+        return self._change(spectrum, spectrum.size(1), grams)
+
+    def _change(
+        self, spectrum: Spectrum, size: int, grams: Iterable[FloatArray]
+    ) -> FloatArray:
+        after = [self.of(np.linalg.eigvalsh(gram)[::-1], size) for gram in grams]
+        return np.array(after) - self.of(spectrum.values, spectrum.size())
+
+
+class FirstOrder(Criterion):
+    """The published approximation: the eigenvectors stay as an item leaves."""
+
+    exact = False
+
+    def __init__(self, criterion: Criterion) -> None:
+        self.criterion = criterion
+
+    def flops(self, rank: int) -> float:
+        return 500.0 * rank
+
+    def evaluate(self, p: FloatArray) -> FloatArray:
+        return self.criterion.evaluate(p)
+
+    def remover(self, spectrum: Spectrum) -> Remover:
+        before = self.of(spectrum.values, spectrum.size())
+
+        def remove(z2: FloatArray, s: FloatArray) -> FloatArray:
+            after = np.zeros((spectrum.size(), s.size))
+            np.subtract(spectrum.values[:, None], z2, out=after[: len(z2)])
+            return before - self.evaluate(proportions(after))
+
+        return remove
+
+    def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
+        return self.criterion.add(spectrum, y2, s)
+
+
+CRITERIA: dict[str, Criterion] = {
+    "entropy": Entropy(),
+    "sum_of_squares": SumOfSquares(),
+    "geometric_mean": GeometricMean(),
+}

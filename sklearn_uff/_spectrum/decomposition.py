@@ -1,0 +1,55 @@
+"""From a validated matrix to the items that UFF and UDO score."""
+
+from typing import NamedTuple
+
+from .._utils.typing import MatrixLike, Seed
+from .add_one import Reference, reference_of
+from .blocks import Blocks
+from .criteria import CRITERIA
+from .items import Items
+from .survey import Survey
+from .truncation import Truncation, truncate
+
+
+class Decomposition(NamedTuple):
+    """The items to score, which under ``n_components`` are those of `truncation`."""
+
+    items: Items
+    truncation: Truncation | None
+
+    @property
+    def survey(self) -> Survey:
+        """The first pass over the matrix as it was given."""
+        return self.items.survey if self.truncation is None else self.truncation.survey
+
+    @property
+    def entropy(self) -> float:
+        """The SVD entropy of the items."""
+        spectrum = self.items.spectrum
+        return CRITERIA["entropy"].of(spectrum.values, spectrum.size())
+
+    def reference(self) -> Reference:
+        """Freeze the items, to score new ones against them."""
+        if self.truncation is None:
+            return reference_of(self.items)
+        return self.truncation.reference()
+
+
+def decompose(
+    rows: MatrixLike, n_components: int | None, n_jobs: int | None, random_state: Seed
+) -> Decomposition:
+    """Decompose the matrix whose rows are the items."""
+    items, truncation = Items(Blocks(rows, n_jobs)), None
+    if n_components is not None and n_components < min(rows.shape):
+        truncation = truncate(items, n_components, random_state)
+        items = Items(Blocks(truncation.coordinates(), n_jobs))
+    return Decomposition(items, truncation)
+
+
+def check_not_zero(decomposition: Decomposition) -> None:
+    """Refuse a matrix of zeros."""
+    if decomposition.items.total == 0:
+        raise ValueError(
+            "X is all zeros, so it has no spectrum to score. Check that the data was "
+            "read correctly, and that no earlier step emptied it."
+        )

@@ -1,0 +1,60 @@
+"""Scoring every item by leaving it out."""
+
+from functools import partial
+
+import numpy as np
+
+from .._utils.typing import FloatArray
+from .blocks import Block, Blocks, Piece, squared_lengths
+from .criteria import Criterion, Remover
+from .items import Items
+from .survey import gram_product
+
+# The update formulas divide by 1 - s, which ruins them when an item's share s of the
+# sum of squares nears 1. At most one item lies above this; it is scored literally.
+_DOMINANT = 0.6
+
+
+def _score_block(
+    remove: Remover, basis: FloatArray | None, limit: float | None, block: Block
+) -> Piece:
+    """Score a block; given a `limit`, also sum the Gram matrix of items under it."""
+    z = block.T if basis is None else basis @ block.T
+    z2 = np.square(z, out=None if basis is None else z)
+    with np.errstate(divide="ignore", invalid="ignore"):  # for a dominant item
+        scores = remove(z2, np.ones(len(z2)) @ z2)
+    if limit is None:
+        return None, scores
+    return gram_product(block[squared_lengths(block) <= limit]), scores
+
+
+def removal_scores(items: Items, criterion: Criterion) -> FloatArray:
+    """Return criterion(all the items) - criterion(all but one), for each item."""
+    if items.total == 0:
+        return np.zeros(items.n_items)
+    spectrum, found = items.spectrum, items.survey
+    vectors, rank = items.eigenpairs[1], spectrum.values.size
+    largest = found.squares.argmax()
+    dominant = criterion.exact and found.squares[largest] > _DOMINANT * items.total
+
+    remove, flops = criterion.remover(spectrum), criterion.flops(rank)
+    if items.on_long_side:
+        basis = np.ascontiguousarray(vectors.T) / np.sqrt(items.total)
+        limit = found.squares[largest] * 0.8 if dominant else None
+        rest, scores = found.blocks.fold(
+            partial(_score_block, remove, basis, limit),
+            flops=flops + 2 * basis.size,
+            width=max(rank, 32),
+            output=basis.size // 2,
+        )
+    else:
+        coordinates = Blocks(vectors * np.sqrt(spectrum.values), items.n_jobs)
+        kernel = partial(_score_block, remove, None, None)
+        scores = coordinates.fold(kernel, flops=flops)[1]
+        if dominant:
+            rest = np.delete(np.delete(found.product, largest, 0), largest, 1)
+
+    if dominant:
+        after = criterion.of(np.linalg.eigvalsh(rest)[::-1], spectrum.size(-1))
+        scores[largest] = criterion.of(spectrum.values, spectrum.size()) - after
+    return scores

@@ -1,0 +1,87 @@
+"""The first pass over a matrix: its finiteness, its scale and its moments."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.typing import FloatArray
+from .blocks import Block, Blocks, Piece, dense, squared_lengths
+
+
+class Survey(NamedTuple):
+    """What the first pass over a matrix A finds, on the scale of `blocks`."""
+
+    blocks: Blocks
+    #: A'A, or A'A times a probe.
+    product: FloatArray
+    #: The sum, and the sum of squares, of each item.
+    sums: FloatArray
+    squares: FloatArray
+
+
+def gram_product(block: Block, probe: FloatArray | None = None) -> FloatArray:
+    """Return B'B, or B'B times `probe` without forming B'B."""
+    return dense(block.T @ (block if probe is None else block @ probe))
+
+
+def _survey_block(probe: FloatArray | None, by_row: bool, block: Block) -> Piece:
+    with np.errstate(all="ignore"):
+        product = gram_product(block, probe)
+        items = block if by_row else block.T
+        if by_row or probe is not None:
+            squares = squared_lengths(items)
+        else:
+            squares = product.diagonal()
+        moments = np.stack([items @ np.ones(items.shape[1]), squares])
+    return (product, moments) if by_row else (np.vstack([product.T, moments]), None)
+
+
+def _largest(block: Block) -> Piece:
+    values = block.data if sparse.issparse(block) else block
+    return None, np.abs(values).max(initial=0).reshape(1)
+
+
+def check_finite(largest: float) -> None:
+    """Refuse a matrix by its largest magnitude."""
+    if np.isnan(largest):
+        raise ValueError(
+            "Input X contains NaN, and the SVD entropy needs every value. Impute the "
+            "gaps first, for example with sklearn_uff.FeatureKNNImputer in a Pipeline."
+        )
+    if np.isinf(largest):
+        raise ValueError(
+            "Input X contains infinity. If it comes from the logarithm of zero, use "
+            "sklearn_uff.Log2Transformer with a floor or a pseudocount."
+        )
+
+
+def survey(blocks: Blocks, *, by_row: bool, probe: FloatArray | None = None) -> Survey:
+    """Make the first pass; the items are the rows if `by_row`, else the columns.
+
+    Only when the squares overflow or vanish is the matrix searched for the cause,
+    and then surveyed again on a scale where they do not.
+    """
+    k = blocks.shape[1]
+    width = 0 if probe is None else probe.shape[1]
+    with np.errstate(all="ignore"):
+        product, moments = blocks.fold(
+            partial(_survey_block, probe, by_row),
+            flops=k * (4 * width or k),
+            width=width,
+            output=k * (width or k),
+        )
+        if not by_row:
+            product, moments = product[:-2].T, product[-2:]
+        total = moments[1].sum()
+    if not 1e-120 < total < 1e120:
+        largest = blocks.fold(_largest, flops=k)[1].max()
+        check_finite(largest)
+        if largest > 0:
+            exponent = blocks.exponent + int(np.frexp(largest)[1])
+            return survey(
+                replace(blocks, exponent=exponent), by_row=by_row, probe=probe
+            )
+    return Survey(blocks, product, *moments)

@@ -1,0 +1,141 @@
+"""The leading components of a matrix, for when the rest is noise or out of reach."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .._utils.checks import make_rng
+from .._utils.typing import FloatArray, MatrixLike, Seed
+from .add_one import Reference
+from .blocks import Block, Blocks, Piece
+from .items import Items
+from .spectrum import eigenpairs
+from .survey import Survey, gram_product, survey
+
+_OVERSAMPLES = 10
+_PASSES = 6
+
+
+class Truncation(NamedTuple):
+    """The best low-rank approximation of a set of items."""
+
+    #: The first pass over the whole matrix.
+    survey: Survey
+    #: The leading eigenvalues of the smaller Gram matrix, and their vectors.
+    values: FloatArray
+    vectors: FloatArray
+    on_long_side: bool
+    n_components: int
+
+    def coordinates(self) -> FloatArray:
+        """Return each item's coordinates on the components; null ones are zero."""
+        if self.on_long_side:
+            found = self.survey.blocks.times(self.vectors)
+        else:
+            found = self.vectors * np.sqrt(self.values)
+        missing = self.n_components - self.values.size
+        return np.pad(found, [(0, 0), (0, missing)]) if missing else found
+
+    def scaled_axes(self) -> FloatArray:
+        """Return the components as columns, each times its singular value."""
+        if self.on_long_side:
+            return self.vectors * np.sqrt(self.values)
+        return self.survey.blocks.times(self.vectors)
+
+    def reference(self) -> Reference:
+        """Freeze the approximation, to score new items by their part within it."""
+        total = float(self.values.sum())
+        return Reference(
+            self.values / total,
+            self.survey.squares.size,
+            self.n_components,
+            self.survey.blocks.exponent,
+            total,
+            (self.scaled_axes(),),
+            projected=True,
+        )
+
+
+def _apply_gram(probe: FloatArray, block: Block) -> Piece:
+    return gram_product(block, probe), None
+
+
+def _orthonormal(
+    vectors: FloatArray, basis: FloatArray, rng: np.random.Generator
+) -> FloatArray:
+    """Orthonormalise `vectors`, against the columns of `basis` too."""
+    # Once the rank is used up, this trace of noise supplies new directions.
+    noise = 1e-15 * (np.abs(vectors).max() or 1)
+    vectors = vectors + rng.uniform(-noise, noise, vectors.shape)
+    for _ in range(2):  # the second round mends what cancellation did to the first
+        vectors = np.linalg.qr(vectors - basis @ (basis.T @ vectors))[0]
+    return np.ascontiguousarray(vectors)
+
+
+def _block_krylov(
+    items: Items, width: int, rng: np.random.Generator
+) -> tuple[Survey, FloatArray, FloatArray]:
+    """Find the leading eigenpairs by a randomised block Krylov method.
+
+    It makes the same passes as power iteration but keeps every iterate, and so is
+    much closer when the spectrum falls slowly.
+    """
+    side = min(items.n_items, items.dimension)
+    basis = np.empty((side, _PASSES * width), order="F")
+    projected = np.zeros((_PASSES * width, _PASSES * width))
+    image = rng.standard_normal((side, width))
+    for start in range(0, _PASSES * width, width):
+        stop = start + width
+        basis[:, start:stop] = probe = _orthonormal(image, basis[:, :start], rng)
+        if start == 0:
+            found = survey(items.long_side, by_row=items.on_long_side, probe=probe)
+            image = found.product
+        else:
+            image = found.blocks.fold(
+                partial(_apply_gram, probe),
+                flops=4 * probe.size,
+                width=width,
+                output=probe.size,
+            )[0]
+        projected[start:stop, :stop] = image.T @ basis[:, :stop]  # the lower triangle
+    values, vectors = eigenpairs(projected)
+    return found, values[:width], basis @ vectors[:, :width]
+
+
+def truncate(items: Items, n_components: int, random_state: Seed = None) -> Truncation:
+    """Find the leading components, exactly unless a randomised SVD is cheaper.
+
+    The choice depends on the shape alone, and an unset seed is a fixed one, so that
+    a matrix gives the same result however it is stored and whenever it is run.
+    """
+    side = min(items.n_items, items.dimension)
+    n_components = min(n_components, side)
+    width = n_components + _OVERSAMPLES
+    if side <= max(1000, 4 * _PASSES * width):
+        found, (values, vectors) = items.survey, items.eigenpairs
+    else:
+        rng = make_rng(0 if random_state is None else random_state)
+        found, values, vectors = _block_krylov(items, width, rng)
+    leading = np.ascontiguousarray(vectors[:, :n_components])
+    return Truncation(
+        found, values[:n_components], leading, items.on_long_side, n_components
+    )
+
+
+def leading_components(
+    X: MatrixLike, n_components: int
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return U, s and Vt of X as given, cut to `n_components`.
+
+    Components beyond the rank are zero. Each row of Vt has its largest entry positive.
+    """
+    leading = truncate(Items(Blocks(X)), n_components)
+    rank = leading.values.size
+    s = np.zeros(leading.n_components)
+    s[:rank] = np.sqrt(leading.values)
+    Vt = np.zeros((s.size, X.shape[1]))
+    Vt[:rank] = (leading.scaled_axes() / s[:rank]).T
+    signs = np.sign(Vt[np.arange(s.size), np.abs(Vt).argmax(axis=1)])
+    U = leading.coordinates() * (signs / np.where(s > 0, s, 1))
+    return U, np.ldexp(s, leading.survey.blocks.exponent), Vt * signs[:, None]

@@ -1,0 +1,41 @@
+"""Whether a matrix suits UFF."""
+
+import math
+
+import numpy as np
+
+from .._spectrum import Decomposition
+from .._utils.typing import FloatArray, MatrixLike
+
+
+def _evenness(weights: FloatArray) -> float:
+    """Return the entropy of non-negative weights, from 0 (one has all) to 1 (equal)."""
+    total = weights.sum()
+    if total == 0:
+        return 1.0
+    shares = weights / total
+    logs = np.log(np.maximum(shares, np.finfo(np.float64).tiny))
+    return float(np.clip(-shares @ logs / math.log(weights.size), 0, 1))
+
+
+def applicability_of(scores: FloatArray, found: Decomposition, n_samples: int) -> float:
+    """Combine the evenness of the squared scores and of the features' variances."""
+    sums, squares = found.survey.sums, found.survey.squares
+    scatter = squares - sums**2 / n_samples
+    scatter[scatter < 1e-14 * squares] = 0  # what rounding leaves of a constant
+    return math.sqrt(_evenness(scores**2) * _evenness(scatter))
+
+
+def looks_centred(X: MatrixLike, found: Decomposition) -> bool:
+    """Tell whether the features' means, or their medians, have been subtracted."""
+    sums, squares = found.survey.sums, found.survey.squares
+    # Noise around zero gives about 1 here, and data far from zero about n_samples.
+    offset = sums @ sums / squares.sum()
+    if offset < 0.25:
+        return True
+    if not isinstance(X, np.ndarray) or offset > 0.3 * len(X) or X.size > 1e8:
+        return False
+    sample = X[:, :: -(-X.shape[1] // 32)]
+    sample = sample[:, sample.any(axis=0)]
+    balance = np.abs((sample > 0).sum(axis=0) - (sample < 0).sum(axis=0))
+    return bool(balance.size >= 8 and np.mean(balance <= 1) > 0.9 and len(X) >= 10)
