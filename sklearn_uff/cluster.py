@@ -12,7 +12,7 @@ from sklearn.utils.validation import validate_data
 from ._spectrum import leading_components
 from ._utils.checks import check_number
 from ._utils.parallel import slices
-from ._utils.ranking import best_first, ranks_of
+from ._utils.ranking import ranks_of
 from ._utils.typing import FloatArray, IntArray, MatrixLike
 
 __all__ = ["QuantumClustering"]
@@ -99,7 +99,7 @@ class QuantumClustering(ClusterMixin, BaseEstimator):
         self : object
             The fitted clusterer.
         """
-        check_number("sigma", self.sigma, above=0)
+        check_number("sigma", self.sigma, at_least=1e-6)
         check_number("n_components", self.n_components, integer=True, at_least=1)
         check_number("max_iter", self.max_iter, integer=True, at_least=1)
         X = validate_data(
@@ -182,7 +182,7 @@ def _descend(
 
 
 def _group(ends: FloatArray, depths: FloatArray) -> tuple[IntArray, FloatArray]:
-    """Return the labels and the minima: the largest cluster first, then the deepest."""
+    """Return the labels and the minima: the largest cluster first."""
     labels = np.empty(len(ends), dtype=np.intp)
     minima: list[FloatArray] = []
     left = np.argsort(depths)
@@ -191,5 +191,7 @@ def _group(ends: FloatArray, depths: FloatArray) -> tuple[IntArray, FloatArray]:
         labels[left[near]] = len(minima)
         minima.append(ends[left[0]])
         left = left[~near]
-    order = best_first(np.bincount(labels).astype(np.float64))
-    return ranks_of(order)[labels] - 1, np.array(minima)[order]
+    centers = np.array(minima)
+    # Position breaks ties in size, so that the order of the samples cannot.
+    order = np.lexsort([*centers.T[::-1], -np.bincount(labels)])
+    return ranks_of(order)[labels] - 1, centers[order]

@@ -4,9 +4,11 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from .parallel import serial_blas
@@ -47,8 +49,20 @@ def _inside_dask_task() -> bool:
     return True
 
 
+def _sent_once(shared: tuple[Any, ...]) -> Any:
+    """Under Dask, return a future of `shared`; under other backends, `shared`."""
+    client = getattr(get_active_backend()[0], "client", None)
+    if client is None:
+        return shared
+    # joblib would scatter an array to one worker, and hang if that worker died.
+    # The result of a task can be made again from the scheduler's copy.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return client.submit(partial(tuple, shared), pure=False)
+
+
 def _run_task(
-    func: Callable[..., Result], items: Sequence[Any], *shared: Any
+    func: Callable[..., Result], items: Sequence[Any], shared: tuple[Any, ...]
 ) -> tuple[list[Result], Heard]:
     heard: Heard = {}
     with _listening(heard), _local_and_repeatable():
@@ -80,28 +94,21 @@ class Tasks:
     def map(
         self, func: Callable[..., Result], items: Sequence[Any], *shared: Any
     ) -> list[Result]:
-        """Return ``[func(item, *shared) for item in items]``.
-
-        Pass a large array as an argument of its own: only then does joblib's Dask
-        backend send it once rather than with every task.
-        """
-        # That backend ignores n_jobs, and hands even nested loops the whole cluster.
+        """Return ``[func(item, *shared) for item in items]``."""
+        # Dask's backend ignores n_jobs, and hands even nested loops the whole cluster.
         alone = self.n_jobs == 1 or (self.n_jobs is None and _inside_dask_task())
         workers = 1 if alone else effective_n_jobs(self.n_jobs)
-        if not alone and self.n_jobs is None:
-            workers = effective_n_jobs(Parallel().n_jobs)
         count = min(len(items), _TASKS_PER_WORKER * workers)
         # Dealt out like cards, so that every task has its share of the slow items.
         hands = [items[start::count] for start in range(count)]
         results: list[Any] = [None] * len(items)
         with _listening(self._heard):
-            done = (
-                (_run_task(func, hand, *shared) for hand in hands)
-                if alone
-                else Parallel(self.n_jobs, batch_size=1, return_as="generator")(
-                    delayed(_run_task)(func, hand, *shared) for hand in hands
-                )
-            )
+            if alone:
+                done = (_run_task(func, hand, shared) for hand in hands)
+            else:
+                sent = _sent_once(shared)
+                parallel = Parallel(self.n_jobs, batch_size=1, return_as="generator")
+                done = parallel(delayed(_run_task)(func, hand, sent) for hand in hands)
             steps = progress(done, "Selecting", verbose=self.verbose, total=count)
             for start, (hand, heard) in enumerate(steps):
                 results[start::count] = hand

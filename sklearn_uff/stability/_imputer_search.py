@@ -14,6 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils.checks import check_n_jobs, check_number, check_option, make_rng
+from .._utils.gaps import with_nan_gaps
 from .._utils.holdout import Units
 from .._utils.ranking import best_first
 from .._utils.tasks import Tasks
@@ -195,12 +196,9 @@ class ImputerSearch(
             reset=reset,
             dtype=[np.float64, np.float32],
             order="C",
-            ensure_all_finite="allow-nan",
+            ensure_all_finite=False,
         )
-        if isinstance(self.missing_values, float) and np.isnan(self.missing_values):
-            return X
-        check_number("missing_values", self.missing_values)
-        return np.where(np.equal(X, self.missing_values), np.nan, X)
+        return with_nan_gaps(X, self.missing_values)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -51,7 +51,7 @@ class Samples:
 
 @dataclass
 class Experiment:
-    """Everything that a run needs except X, which travels to the workers apart."""
+    """Everything that a run needs beside X and its draw."""
 
     #: With None, only the error of the imputed values is measured.
     selector: WrappedSelector | None

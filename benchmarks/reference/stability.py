@@ -1,0 +1,96 @@
+"""The perturbation protocol, its measures and Quantum Clustering, written plainly."""
+
+from collections.abc import Callable
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from sklearn.impute import KNNImputer
+
+from sklearn_uff._utils.typing import BoolArray, FloatArray, IntArray
+
+
+def _entropy(gram: FloatArray) -> float:
+    shares = np.linalg.eigvalsh(gram) / np.trace(gram)
+    shares = shares[shares > 0]
+    return -(shares @ np.log(shares)) / np.log(len(gram))
+
+
+def gram_loop_support(X: FloatArray) -> BoolArray:
+    """UFF on wide data, with one eigendecomposition for each feature."""
+    gram = X @ X.T
+    without = [_entropy(gram - np.outer(column, column)) for column in X.T]
+    scores = _entropy(gram) - np.array(without)
+    return scores > scores.mean() + scores.std()
+
+
+def _weighted_average(X: FloatArray) -> FloatArray:
+    product = np.outer(np.nanmean(X, axis=1), np.nanmean(X, axis=0))
+    return np.where(np.isnan(X), product / np.nanmean(X), X)
+
+
+IMPUTERS: dict[str, Callable[[FloatArray], FloatArray]] = {
+    "knn": lambda X: KNNImputer(n_neighbors=10).fit_transform(X.T).T,
+    "weighted_average": _weighted_average,
+    "grand_mean": lambda X: np.where(np.isnan(X), np.nanmean(X), X),
+}
+
+
+def draw_supports(
+    X: FloatArray, perturbation: str, rate: float, rng: np.random.Generator
+) -> dict[str, BoolArray]:
+    """Make one draw, and select once for each imputer that it needs."""
+    if perturbation == "samples":
+        count = max(1, round(rate * len(X)))
+        return {"none": gram_loop_support(X[rng.permutation(len(X))[count:]])}
+    damaged = X.copy()
+    damaged.flat[rng.permutation(X.size)[: round(rate * X.size)]] = np.nan
+    return {name: gram_loop_support(fill(damaged)) for name, fill in IMPUTERS.items()}
+
+
+def pair_jaccard(first: IntArray, second: IntArray) -> float:
+    """Count the pairs one by one."""
+    pairs = [
+        (first[i] == first[j], second[i] == second[j])
+        for i, j in combinations(range(len(first)), 2)
+    ]
+    in_either = sum(map(any, pairs))
+    return sum(map(all, pairs)) / in_either if in_either else 1.0
+
+
+def nogueira(Z: BoolArray) -> tuple[float, float]:
+    """Return the index and its variance, term by term."""
+    M, d = Z.shape
+    p, sizes = Z.mean(axis=0), Z.sum(axis=1)
+    k = sizes.mean()
+    B = k / d * (1 - k / d)
+    index = 1 - M / (M - 1) * np.mean(p * (1 - p)) / B
+    terms = [
+        np.mean(row * p)
+        - size * k / d**2
+        + index / 2 * (2 * size * k / d**2 - size / d - k / d + 1)
+        for row, size in zip(Z, sizes, strict=True)
+    ]
+    terms = np.array(terms) / B
+    return index, 4 / M**2 * np.sum((terms - terms.mean()) ** 2)
+
+
+def quantum_clustering(
+    X: FloatArray, sigma: float = 0.5, n_components: int = 5, step: float = 0.2
+) -> IntArray:
+    """Follow the gradient with a small fixed step until every sample rests."""
+    points = np.linalg.svd(X, full_matrices=False)[0][:, :n_components]
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    q = 1 / (2 * sigma**2)
+    at = points.copy()
+    for _ in range(20000):
+        D = cdist(at, points, "sqeuclidean")
+        w = softmax(-q * D, axis=1)
+        pull = w * (1 + q * (w * D).sum(axis=1, keepdims=True) - q * D)
+        gradient = 2 * q * (pull.sum(axis=1, keepdims=True) * at - pull @ points)
+        at -= step * sigma**2 * gradient
+        if np.abs(gradient).max() * sigma < 1e-5:
+            break
+    return connected_components(cdist(at, at) < 0.05 * sigma)[1]

@@ -1,0 +1,139 @@
+"""The speed of the perturbation protocol and of Quantum Clustering.
+
+python -m benchmarks.stability [plain] [workers] [wide] [inputs] [dask] [clustering]
+"""
+
+import sys
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+from scipy import sparse
+from sklearn.metrics import adjusted_rand_score
+from threadpoolctl import threadpool_limits
+
+from sklearn_uff import (
+    FeatureKNNImputer,
+    GrandMeanImputer,
+    PerturbationStability,
+    QuantumClustering,
+    UFFSelector,
+    WeightedAverageImputer,
+)
+from sklearn_uff.datasets import load_srbct, make_expression
+from tests.dask_cluster import local_cluster
+
+from .harness import peak_megabytes, print_environment, print_table, race, seconds
+from .reference.stability import draw_supports, quantum_clustering
+
+RATES = PerturbationStability().rates
+AVERAGES = {"weighted": WeightedAverageImputer(), "grand": GrandMeanImputer()}
+
+
+def _fit(X: Any, **options: Any) -> partial[Any]:
+    return partial(PerturbationStability(random_state=0, **options).fit, X)
+
+
+def plain() -> None:
+    """The default protocol on SRBCT, against one plain draw at each rate, scaled."""
+    X, rng = load_srbct().data, np.random.default_rng(0)
+    ours = seconds(_fit(X, n_jobs=2))  # first, so that it pays for starting workers
+    theirs = sum(
+        (len(X) if (kind, rate) == ("samples", 0.01) else 50)
+        * seconds(partial(draw_supports, X, kind, rate, rng))
+        for kind in ("samples", "values")
+        for rate in RATES
+    )
+    header = ["plain s (extrapolated)", "two workers s", "speed-up"]
+    print_table(header, [[theirs, ours, theirs / ours]])
+
+
+def workers() -> None:
+    """The same on two workers, which have to start, and on one thread."""
+    X = load_srbct().data
+    two, one = seconds(_fit(X, n_jobs=2)), seconds(_fit(X, n_jobs=1))
+    print_table(["one thread s", "two workers s", "speed-up"], [[one, two, one / two]])
+
+
+def wide() -> None:
+    """Where the time goes on 70 x 22283; two draws at each rate, scaled to 50."""
+    X = make_expression(70, 22283, random_state=0).data
+    fit = partial(_fit, X, n_jobs=2, perturbations=["values"], n_repeats=2)
+    fit(imputers=AVERAGES, rates=[0.01])()  # start the workers
+    times = {
+        "samples": seconds(fit(perturbations=["samples"], n_repeats=50)),
+        "values, both averages": 25 * seconds(fit(imputers=AVERAGES)),
+        "values, knn": 25 * seconds(fit(imputers={"knn": FeatureKNNImputer()})),
+    }
+    print_table(["70 x 22283, two workers", "s"], times.items())
+
+
+def inputs() -> None:
+    """Each form of input and ten times the size, against the selections alone."""
+    X = make_expression(60, 3000, random_state=0).data
+    cases = {
+        "60 x 3000": X,
+        "DataFrame": pd.DataFrame(X).add_prefix("gene"),
+        "float32": X.astype(np.float32),
+        "Fortran order": np.asfortranarray(X),
+        "60 x 30000": make_expression(60, 30000, random_state=0).data,
+        "sparse 20000 x 500, 3% filled": sparse.random(
+            20000, 500, 0.03, "csr", random_state=np.random.default_rng(0)
+        ),
+    }
+
+    def row(name: str, X: Any) -> list[object]:
+        fit = _fit(X, perturbations=["samples"], rates=[0.05], n_repeats=20)
+        bare = X.to_numpy() if name == "DataFrame" else X
+        with threadpool_limits(1):
+            ours, one = race(fit, lambda: UFFSelector().fit(bare), budget=0.5)
+        return [name, 1000 * ours, ours / (21 * one), peak_megabytes(fit)]
+
+    header = ["20 removals of 5%", "ms", "over 21 bare fits", "peak MB"]
+    print_table(header, (row(name, X) for name, X in cases.items()))
+
+
+def dask() -> None:
+    """A LocalCluster of one worker process against one of two."""
+    X, times = load_srbct().data, []
+    for n_workers in (1, 2):
+        with local_cluster(n_workers), parallel_config(backend="dask"):
+            _fit(X, rates=[0.1], n_repeats=2)()  # import the package on the workers
+            times.append(seconds(_fit(X, n_repeats=15)))
+    header = ["one worker s", "two workers s", "speed-up"]
+    print_table(header, [[*times, times[0] / times[1]]])
+
+
+def clustering() -> None:
+    """Quantum Clustering against gradient descent with a fixed step."""
+
+    def row(name: str, X: Any, with_plain: bool = True) -> list[object]:
+        fit = partial(QuantumClustering().fit_predict, X)
+        (ours,) = race(fit, budget=0.3, at_least=1)
+        cells = [name, 1000 * ours, peak_megabytes(fit)]
+        if not with_plain:
+            return [*cells, "", ""]
+        labels: list[Any] = []
+        theirs = seconds(lambda: labels.append(quantum_clustering(X)))
+        return [*cells, theirs / ours, adjusted_rand_score(labels[0], fit())]
+
+    def planted(n_samples: int) -> Any:
+        return make_expression(n_samples, 200, n_classes=5, random_state=0).data
+
+    srbct = load_srbct().data
+    rows = [
+        row("SRBCT", srbct),
+        row("SRBCT, UFF's 88", UFFSelector().fit_transform(srbct)),
+        row("500 x 200", planted(500)),
+        row("5000 x 200", planted(5000), with_plain=False),
+    ]
+    print_table(["data", "ms", "peak MB", "speed-up", "agreement (ARI)"], rows)
+
+
+if __name__ == "__main__":
+    print_environment("joblib", "distributed")
+    parts = {f.__name__: f for f in (plain, workers, wide, inputs, dask, clustering)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,0 +1,89 @@
+"""The figures of Varshavsky et al. (2007), for docs/papers/stability.md.
+
+python -m benchmarks.stability_paper [srbct] [cgh]
+"""
+
+import sys
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from sklearn_uff import PerturbationStability, QuantumClustering, UFFSelector
+from sklearn_uff._utils.typing import FloatArray, IntArray, Table
+from sklearn_uff.datasets import load_srbct
+from sklearn_uff.metrics import pair_jaccard_score
+
+from .harness import print_environment, print_table
+from .real_data import load_matrix
+
+#: The columns of the 20 genes in the paper's Table 1.
+MOST_STABLE = [508, 186, 1833, 1749, 671, 1763, 67, 1979, 1516, 1974]
+MOST_STABLE += [128, 275, 830, 150, 1371, 429, 1953, 145, 544, 140]
+
+
+def jaccard(X: FloatArray, y: IntArray) -> float:
+    """The paper's measure of quality."""
+    return pair_jaccard_score(y, QuantumClustering().fit_predict(X))
+
+
+def _print_by_rate(results: Table, column: str) -> None:
+    rates = np.unique(results["rate"])
+    values = results[column].reshape(-1, len(rates))
+    names = zip(results["perturbation"], results["imputer"], strict=True)
+    print_table(
+        [column, *(f"{rate:.0%}" for rate in rates)],
+        (
+            [", ".join(name), *(f"{value:.2f}" for value in row)]
+            for name, row in zip(list(names)[:: len(rates)], values, strict=True)
+        ),
+    )
+
+
+def srbct() -> None:
+    """Figures 3A, 4A and 6, and Table 1."""
+    X, y = load_srbct(return_X_y=True)
+    subsets = {
+        "all features": X,
+        "UFF": UFFSelector().fit_transform(X),
+        "88 of highest variance": X[:, np.argsort(-X.var(axis=0))[:88]],
+    }
+    print_table(
+        ["unperturbed", "Jaccard"],
+        ([name, jaccard(subset, y)] for name, subset in subsets.items()),
+    )
+
+    model = PerturbationStability(quality_func=jaccard, n_jobs=-1, random_state=0)
+    model.fit(X, y)
+    for column in ("similarity", "quality_all", "quality_selected", "nrmse"):
+        _print_by_rate(model.results_, f"mean_{column}")
+    scores, listed = model.stability_scores_, model.selector_.support_
+    print_table(
+        ["figure", "value"],
+        {
+            "runs": model.results_["n_runs"].sum(),
+            "least stable of the published 20": scores[MOST_STABLE].min(),
+            "of them in our top 20": (model.ranks_[MOST_STABLE] <= 20).sum(),
+            "worst rank among them": model.ranks_[MOST_STABLE].max(),
+            "least stable of UFF's list": scores[listed].min(),
+            "features at 0.8 or more": model.support_.sum(),
+            "rank correlation of UFF score and stability in the list": spearmanr(
+                model.selector_.scores_[listed], scores[listed]
+            ).statistic,
+        }.items(),
+    )
+
+
+def cgh() -> None:
+    """Section 3.2 and Figure 5, on another array CGH study with gaps of its own."""
+    model = PerturbationStability(n_jobs=-1, random_state=0)
+    lists = model.fit(load_matrix("nakao_cgh").X).baseline_supports_
+    lists["in common"] = np.all(list(lists.values()), axis=0)
+    print_table(["list", "features"], ([name, lists[name].sum()] for name in lists))
+    _print_by_rate(model.results_, "mean_similarity")
+
+
+if __name__ == "__main__":
+    print_environment()
+    parts = {"srbct": srbct, "cgh": cgh}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from sklearn_uff import (
+    FeatureKNNImputer,
+    GrandMeanImputer,
+    ImputerSearch,
+    PerturbationStability,
+    UFFSelector,
+    ZeroImputer,
+)
+from sklearn_uff.datasets import make_expression
+from tests.conformance import conformance_checks
+
+X = make_expression(30, 150, missing_rate=0.02, random_state=0).data
+CANDIDATES = {"zero": ZeroImputer(), "knn": FeatureKNNImputer()}
+
+
+def quick(imputers=CANDIDATES, **options):
+    return ImputerSearch(imputers, **{"n_repeats": 2, "random_state": 0, **options})
+
+
+@conformance_checks(quick(rates=[0.1], n_repeats=1))
+def test_conformance(check):
+    check()
+
+
+@pytest.mark.parametrize("select_by", ["similarity", "nrmse"])
+def test_picks_the_better_imputer_and_acts_as_it(select_by):
+    search = quick(select_by=select_by).fit(X[:20])
+    assert search.best_name_ == "knn"
+    assert search.best_score_ == search.results_[f"mean_{select_by}"][2:].mean()
+    expected = FeatureKNNImputer().fit(X[:20]).transform(X[20:])
+    np.testing.assert_array_equal(search.transform(X[20:]), expected)
+
+
+def test_runs_the_loop_of_perturbation_stability():
+    search = quick(None, selector=UFFSelector(20)).fit(X)
+    shared = ["selector", "rates", "n_repeats", "random_state"]
+    options = {name: getattr(search, name) for name in shared}
+    stable = PerturbationStability(perturbations=["values"], **options).fit(X)
+    np.testing.assert_equal(search.results_, stable.results_)
+
+
+@pytest.mark.parametrize("select_by", ["similarity", "nrmse"])
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_first_wins_a_tie(names, select_by):
+    twins = dict.fromkeys(names, GrandMeanImputer())
+    assert quick(twins, select_by=select_by).fit(X).best_name_ == names[0]
+
+
+@pytest.mark.parametrize("small", [X[:2], X[:, :1], np.zeros((9, 9))])
+def test_first_wins_when_there_is_nothing_to_compare(small):
+    search = quick().fit(small)
+    assert (search.best_name_, search.results_) == ("zero", {})
+    np.testing.assert_array_equal(search.transform(small), np.nan_to_num(small))
+
+
+def test_zero_as_the_mark_of_a_gap():
+    filled = quick(missing_values=0).fit_transform(np.nan_to_num(X))
+    np.testing.assert_array_equal(filled, quick().fit_transform(X))
+
+
+@pytest.mark.parametrize(
+    "imputer",
+    [
+        KNNImputer(add_indicator=True, copy=False),
+        make_pipeline(
+            FunctionTransformer(lambda X: X[list(X.columns)]), SimpleImputer()
+        ),
+    ],
+)
+def test_scikit_learns_imputers_keep_the_columns(imputer):
+    frame = pd.DataFrame(X).add_prefix("gene").assign(gene3=np.nan)
+    before = frame.copy()
+    filled = (
+        quick({"only": imputer}).set_output(transform="pandas").fit_transform(frame)
+    )
+    assert filled.notna().all(axis=None)
+    pd.testing.assert_frame_equal(filled.where(before.notna()), before)
+    pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize("name", ["select_by", "missing_values", "n_repeats", "rates"])
+def test_bad_parameters(name):
+    with pytest.raises(ValueError, match=f"`{name}` must be"):
+        quick(**{name: "best"}).fit(X)

@@ -1,0 +1,28 @@
+"""The results of Varshavsky et al. (2007), with fewer draws."""
+
+import numpy as np
+
+from benchmarks.stability_paper import MOST_STABLE, jaccard
+from sklearn_uff import PerturbationStability
+from sklearn_uff.datasets import load_srbct
+
+
+def test_srbct():
+    model = PerturbationStability(
+        rates=[0.02, 0.2], n_repeats=4, quality_func=jaccard, random_state=0
+    )
+    results = model.fit(*load_srbct(return_X_y=True)).results_
+    slight, heavy = results["mean_similarity"].reshape(4, 2).T
+    assert (slight > heavy).all()
+    assert heavy.min() >= 0.8
+    assert model.stability_scores_[MOST_STABLE].min() >= 0.9
+    assert (results["mean_quality_selected"] > results["mean_quality_all"]).all()
+
+
+def test_faulty_cgh_data(load_matrix):
+    model = PerturbationStability(rates=[0.05], n_repeats=2, random_state=0)
+    results = model.fit(load_matrix("nakao_cgh").X).results_
+    lists = np.array(list(model.baseline_supports_.values()))
+    assert len(lists) == 3
+    assert lists.all(axis=0).sum() > 0.6 * lists.sum(axis=1).max()
+    assert results["mean_similarity"].min() > 0.7
