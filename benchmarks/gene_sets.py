@@ -90,7 +90,11 @@ def read_with_goatools() -> tuple[Any, dict[str, set[str]]]:
             plain.write_bytes(gzip.decompress(packed.read_bytes()))
         dag = GODag(str(obo), optional_attrs={"relationship"}, prt=None)
         annotations = GafReader(str(gaf), godag=dag).get_id2gos(
-            namespace="BP", propagate_counts=True, relationships={"part_of"}, prt=None
+            namespace="BP",
+            keep_ND=True,
+            propagate_counts=True,
+            relationships={"part_of"},
+            prt=None,
         )
     return dag, annotations
 

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any, TypeAlias
 
@@ -33,7 +34,8 @@ def _lines(path: FilePath) -> Iterator[str]:
     opener = gzip.open if os.fspath(path).lower().endswith(".gz") else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield from file
+            for line in file:
+                yield line.replace('"', "")  # spreadsheets quote some fields
     except (UnicodeDecodeError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise ValueError(
             f"Cannot read {path}: {error}. It must be UTF-8 text or, if its name "
@@ -41,17 +43,12 @@ def _lines(path: FilePath) -> Iterator[str]:
         ) from None
 
 
-def _clean(field: str) -> str:
-    """Remove the padding and the quotes that a spreadsheet adds."""
-    return field.strip().strip('"')
-
-
 def read_gmt(path: FilePath) -> tuple[dict[str, set[str]], dict[str, str]]:
     """Return the genes and the name of each set."""
     sets: dict[str, set[str]] = {}
     names = {}
     for number, line in enumerate(_lines(path), start=1):
-        set_id, *fields = map(_clean, line.split("\t"))
+        set_id, *fields = map(str.strip, line.split("\t"))
         genes = set(fields[1:]) - {""}
         if set_id.startswith("#") or not (genes or (set_id and not fields)):
             continue
@@ -76,22 +73,22 @@ def read_gaf(
     path: FilePath, gene_id: str, exclude_evidence: Collection[str]
 ) -> dict[tuple[str, str], set[str]]:
     """Return the genes directly annotated to each (term, aspect)."""
-    annotations: dict[tuple[str, str], set[str]] = {}
+    annotations = defaultdict(set)
     column = GENE_COLUMNS[gene_id]
-    for number, line in enumerate(_lines(path), start=1):
+    for number, line in enumerate(map(str.rstrip, _lines(path)), start=1):
+        if not line or line.lstrip().startswith("!"):
+            continue
         fields = line.split("\t", 9)
-        if len(fields) < 9 or ":" not in fields[4] or line.startswith("!"):
-            if _clean(line)[:1] in ("", "!"):
-                continue
+        if len(fields) < 9 or ":" not in fields[4]:
             raise ValueError(
                 f"Line {number} of {path} is not in GAF format: {line[:60]!r}. Each "
                 "line holds tab-separated columns with a term's id in the fifth, or "
                 "is a comment that starts with '!'."
             )
-        negated = "NOT" in _clean(fields[3]).upper().split("|")
-        if not negated and _clean(fields[6]).upper() not in exclude_evidence:
-            key = _clean(fields[4]), _clean(fields[8])
-            annotations.setdefault(key, set()).add(_clean(fields[column]))
+        qualifier, term, _, evidence, _, aspect = fields[3:9]
+        if "NOT" in qualifier.upper() or evidence.strip() in exclude_evidence:
+            continue
+        annotations[term.strip(), aspect.strip()].add(fields[column].strip())
     return annotations
 
 

@@ -90,12 +90,14 @@ def lineage(graph: Any, terms: Collection[str]) -> sparse.csr_array:
     """Return a matrix whose row for a term marks the term and all its descendants."""
     index = {term: i for i, term in enumerate(terms)}
     # Links between namespaces are left out, as they are from go-basic.obo.
+    namespaces = dict(graph.nodes(data="namespace"))
     links = [
         (index[parent], index[child])
-        for child, parent in graph.edges()
+        for child, parents in graph.adjacency()
+        for parent in parents
         if child in index
         and parent in index
-        and graph.nodes[child].get("namespace") == graph.nodes[parent].get("namespace")
+        and namespaces[child] == namespaces[parent]
     ]
     links += [(i, i) for i in range(len(index))]
     reach = sparse.csr_array((np.ones(len(links), bool), tuple(np.array(links).T)))

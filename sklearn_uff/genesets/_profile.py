@@ -17,6 +17,7 @@ from sklearn.utils.metadata_routing import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils.checks import check_number, check_option
+from .._utils.frames import validate_wide
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 from ..selection._sam import SAMSelector
 from . import _modules
@@ -226,7 +227,7 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
             One column for each row of `modules_`.
         """
         check_is_fitted(self, "modules_")
-        X = validate_data(
+        X = validate_wide(
             self,
             X,
             accept_sparse=["csr", "csc"],

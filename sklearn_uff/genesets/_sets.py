@@ -15,6 +15,10 @@ from . import _files, _ontology
 from ._names import as_names, check_names_match
 
 
+def _marked(matrix: sparse.csr_array, row: int, names: np.ndarray) -> frozenset[str]:
+    return frozenset(names[matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]])
+
+
 class GeneSets(Mapping[str, frozenset[str]]):
     """Sets of genes by id: a read-only mapping, held as a sparse matrix.
 
@@ -157,10 +161,23 @@ class GeneSets(Mapping[str, frozenset[str]]):
         """The readable name of each id; empty where it has none."""
         return MappingProxyType(self._name_of)
 
+    def descendants(self, set_id: str) -> frozenset[str]:
+        """Return the ids of the sets that are more specific than this one.
+
+        Parameters
+        ----------
+        set_id : str
+            The id of a set.
+
+        Returns
+        -------
+        ids : frozenset of str
+            The terms below it in the ontology; none unless read by `from_go`.
+        """
+        return _marked(self._lineage, self._row_of[set_id], self._ids) - {set_id}
+
     def __getitem__(self, set_id: str) -> frozenset[str]:
-        row, by_set = self._row_of[set_id], self._by_set
-        start, stop = by_set.indptr[row : row + 2]
-        return frozenset(self._genes[by_set.indices[start:stop]])
+        return _marked(self._by_set, self._row_of[set_id], self._genes)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._ids)

@@ -8,9 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._utils.checks import check_flag, check_n_jobs, check_number, make_rng
+from .._utils.frames import validate_wide
 from .._utils.ranking import best_first, ranks_of
 from .._utils.typing import BoolArray, IntArray, MatrixLike, Seed
 from ._sam_fdr import analyse
@@ -103,7 +104,7 @@ class SAMSelector(SelectorMixin, BaseEstimator):
     >>> X = np.random.default_rng(0).normal(size=(20, 200))
     >>> y = np.repeat(["normal", "tumour"], 10)
     >>> X[10:, :3] += [4, 4, -4]
-    >>> sam = SAMSelector(random_state=0).fit(X, y)
+    >>> sam = SAMSelector(fdr=0.01, random_state=0).fit(X, y)
     >>> sam.get_support(indices=True)
     array([0, 1, 2])
     >>> sam.signs_[:3]
@@ -150,7 +151,7 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         """
         self._check_parameters()
         rng = make_rng(self.random_state)
-        X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=3)
+        X, y = validate_wide(self, X, y, accept_sparse="csr", ensure_min_samples=3)
         self.classes_, labels = _encode_classes(y)
         if self.paired:
             design = paired_design(X, *_find_pairs(labels, groups))
@@ -202,7 +203,13 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
+def _refuse_gaps(name: str, values: np.ndarray) -> None:
+    if any(value is None or value != value for value in values.tolist()):
+        raise ValueError(f"`{name}` has missing values. Leave those samples out.")
+
+
 def _encode_classes(y: Any) -> tuple[np.ndarray, IntArray]:
+    _refuse_gaps("y", y)
     check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     if not 2 <= classes.size < labels.size:
@@ -213,7 +220,7 @@ def _encode_classes(y: Any) -> tuple[np.ndarray, IntArray]:
     return classes, labels
 
 
-def _find_pairs(labels: IntArray, groups: ArrayLike | None) -> tuple[IntArray, ...]:
+def _find_pairs(labels: IntArray, groups: Any) -> tuple[IntArray, ...]:
     """Return the rows of the first class, and the row of each one's partner."""
     if groups is None:
         raise ValueError(
@@ -221,6 +228,7 @@ def _find_pairs(labels: IntArray, groups: ArrayLike | None) -> tuple[IntArray, .
             "pass it to fit as <step name>__groups."
         )
     groups = column_or_1d(groups)
+    _refuse_gaps("groups", groups)
     if groups.size != labels.size or labels.max() != 1:
         raise ValueError(
             "paired=True needs two classes and one group for each sample; got "

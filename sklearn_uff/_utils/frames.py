@@ -1,0 +1,25 @@
+"""Validating a dataframe with thousands of columns at the cost of an array."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_array, check_X_y, validate_data
+
+from .typing import MatrixLike
+
+
+def validate_wide(
+    estimator: BaseEstimator, X: MatrixLike, *y: Any, reset: bool = True, **checks: Any
+) -> Any:
+    """Do what ``validate_data`` does, without its loops over a frame's columns.
+
+    They take 4 microseconds a column, which is far more than most transforms do.
+    """
+    dense_frame = hasattr(X, "iloc") and not hasattr(X, "sparse")
+    if not dense_frame or (values := X.to_numpy()).dtype.kind not in "fiu":
+        return validate_data(estimator, X, *y, reset=reset, **checks)
+    if values.ndim == 2:
+        validate_data(estimator, X, *y, reset=reset, skip_check_array=True)
+    if y:
+        return check_X_y(values, *y, estimator=estimator, **checks)
+    return check_array(values, input_name="X", estimator=estimator, **checks)

@@ -1,0 +1,8 @@
+import pytest
+
+from benchmarks import gene_sets_data
+
+
+@pytest.fixture(scope="session")
+def go(data_folder):
+    return gene_sets_data.load_go()

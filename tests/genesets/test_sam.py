@@ -1,0 +1,291 @@
+import math
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import config_context
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+from benchmarks.gene_sets import planted
+from benchmarks.reference import gene_sets as reference
+from sklearn_uff import SAMSelector
+from sklearn_uff.selection import _sam, _sam_null
+from sklearn_uff.selection import _sam_statistic as kernels
+from tests.conformance import conformance_checks
+
+
+def fit(X, y, groups=None, **params):
+    return SAMSelector(random_state=0, **params).fit(X, y, groups)
+
+
+def assert_same(first, second, columns=slice(None)):
+    assert_allclose(first.statistics_[columns], second.statistics_, atol=1e-9)
+    assert_allclose(first.q_values_[columns], second.q_values_, atol=1e-9)
+    assert_array_equal(first.support_[columns], second.support_)
+
+
+@conformance_checks(SAMSelector(n_permutations=10, random_state=0))
+def test_conformance(check):
+    check()
+
+
+@pytest.mark.parametrize("case", ["twoclass", "twoclass_small", "multiclass", "paired"])
+def test_agrees_with_samr(case, data_folder, monkeypatch):
+    with np.load(data_folder / "reference" / f"sam_{case}.npz") as stored:
+        r = dict(stored)
+    y, shuffled = r["y"].astype(int), r["y_perm"].astype(int)
+    monkeypatch.setattr(_sam, "shuffle_labels", lambda *_: shuffled - 1)
+    monkeypatch.setattr(_sam, "swap_pairs", lambda *_: 1 * (shuffled[:, y > 0] > 0))
+    if case == "paired":
+        sam = fit(r["X"], y > 0, np.abs(y), paired=True)
+    else:
+        sam = fit(r["X"], y)
+
+    def agree(ours, theirs):
+        assert_allclose(ours, theirs, rtol=0, atol=1e-9)
+
+    agree(sam.statistics_, r["samr_d"])
+    agree(sam.expected_statistics_, r["samr_d_expected"])
+    agree(sam.q_values_, r["samr_q"])
+    agree(sam.s0_, r["samr_s0"])
+    agree(sam.pi0_, r["samr_pi0"])
+    agree(sam.delta_, r["samr_delta_fdr10"])
+    assert_array_equal(sam.significant_, r["samr_called_fdr10"] != 0)
+    if case != "multiclass":
+        assert_array_equal(sam.signs_ * sam.significant_, r["samr_called_fdr10"])
+    table = r["samr_delta_table"][:49]
+    columns = {"delta": 0, "n_false": 1, "n_called": 3, "fdr": 4}
+    for key, column in {**columns, "lower_cut": 6, "upper_cut": 7}.items():
+        agree(sam.delta_table_[key][:49].clip(-1e10, 1e10), table[:, column])
+    if case != "paired":
+        agree(fit(r["X"], y, fdr_quantile=0.9).delta_table_["fdr"][:49], table[:, 5])
+
+
+@pytest.mark.parametrize("n_features", [3, 60, 777])
+@pytest.mark.parametrize("n_classes", [2, 4, "paired"])
+def test_agrees_with_the_literal_definition(n_classes, n_features):
+    rng = np.random.default_rng(n_features)
+    X = rng.normal(size=(18, n_features)) * rng.lognormal(size=n_features) + 10
+    y = np.arange(18) % (2 if n_classes == "paired" else n_classes)
+    X[y == 1, : n_features // 3] += 2
+    rng = np.random.default_rng(0)
+    if n_classes == "paired":
+        sam = fit(X, y, np.arange(18) // 2, paired=True)
+        swaps = kernels.swap_pairs(9, 100, rng)
+        slow = reference.sam(X[1::2] - X[::2], np.ones(9), swaps, reference.paired)
+    else:
+        sam = fit(X, y)
+        slow = reference.sam(X, y, kernels.shuffle_labels(y, 100, rng))
+    assert_allclose(sam.statistics_, slow.statistics, atol=1e-11)
+    assert_allclose(sam.expected_statistics_, slow.expected, atol=1e-11)
+    assert_allclose([sam.s0_, sam.pi0_], [slow.s0, slow.pi0])
+    for key, column in slow.table.items():
+        assert_allclose(sam.delta_table_[key][:49], column, atol=1e-11)
+
+
+def test_statistic_by_hand():
+    # r = 3 and s = sqrt(2); with one feature, s0 = s.
+    sam = fit([[0], [2], [3], [5]], ["a", "a", "b", "b"])
+    assert_allclose([sam.s0_, *sam.statistics_], [2**0.5, 3 / 8**0.5])
+
+
+@given(
+    st.integers(1, 40),
+    st.integers(1, 30),
+    st.sampled_from([2, 3, 1000]),
+    st.integers(0),
+)
+def test_pooled_quantiles_and_counts_are_exact(n_features, n_rows, n_values, seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(n_values, size=(8, n_features)), np.arange(8) % 2
+    X[:2, 0] = 0, 1
+    design = kernels.unpaired_design(X, y)
+    labellings = kernels.shuffle_labels(y, n_rows, rng)
+    scores = kernels.sorted_scores(design, 1.0, labellings)
+    null, cuts = _sam_null.NullScores(design, 1.0, labellings, None), scores[0, :3]
+    for levels in [(0.25, 0.75), (0.0, 0.5)]:
+        counts, quantiles = null.summarise(cuts, levels)
+        assert_allclose(quantiles, np.quantile(scores, levels), atol=1e-12)
+        assert_array_equal(counts, (scores[..., None] < cuts).sum(axis=1))
+
+
+@pytest.mark.parametrize("design", ["two", "three", "paired"])
+def test_realised_fdr_holds_on_planted_data(design):
+    shares, found = [], []
+    for seed in range(25):
+        X, y = planted(24, 1000, 100, 1.5, seed)
+        if design == "three":
+            y[::4] = 2
+        sam = SAMSelector(paired=design == "paired", random_state=seed)
+        called = sam.fit(X, y, np.arange(24) // 2).significant_
+        shares.append(called[100:].sum() / called.sum())
+        found.append(called[:100].mean())
+    assert 0.05 < np.mean(shares) < 0.115
+    assert np.mean(found) > 0.6
+
+
+def test_nothing_significant_still_selects_the_best():
+    X, y = planted(20, 300, 0)
+    X[1::2] = X[::2] + 0.01 * X[1::2]
+    sam = fit(X, y, min_features_to_select=7)
+    assert not sam.significant_.any()
+    assert sam.pi0_ == 1
+    assert_array_equal(sam.support_, sam.ranks_ <= 7)
+    assert fit(X, y, min_features_to_select=999).support_.all()
+
+
+def test_the_minimum_adds_to_the_significant():
+    X, y = planted(20, 300, 10, 4)
+    sam = fit(X, y, min_features_to_select=40)
+    assert sam.support_.sum() == 40
+    assert sam.significant_[:10].all()
+    assert sam.support_[sam.significant_].all()
+
+
+def test_signs_follow_the_sorted_labels():
+    X, y = planted(20, 100, 2, 5)
+    assert fit(X, np.where(y, "b", "a")).signs_[:2].tolist() == [1, -1]
+    assert fit(X, pd.Categorical(np.where(y, "a", "b"))).signs_[:2].tolist() == [-1, 1]
+    assert not fit(X, np.arange(20) % 3).signs_.any()
+
+
+def test_pairs_may_come_in_any_order():
+    X, y = planted(20, 200, 20, 2)
+    X += np.repeat(5 * planted(10, 200, 0, seed=1)[0], 2, axis=0)
+    groups = np.repeat(list("abcdefghij"), 2)
+    order = np.random.default_rng(0).permutation(20)
+    sam = fit(X, y, groups, paired=True)
+    assert_same(sam, fit(X[order], y[order], groups[order], paired=True))
+    assert sam.significant_[:20].sum() > 15 > fit(X, y).significant_.sum()
+
+
+def test_groups_are_routed_in_cross_validation():
+    X, y = planted(20, 100, 10, 4)
+    model = make_pipeline(SAMSelector(paired=True, random_state=0), SVC())
+    with config_context(enable_metadata_routing=True):
+        params = {"groups": np.arange(20) // 2}
+        assert cross_val_score(model, X, y, cv=GroupKFold(2), params=params).min() == 1
+
+
+def test_small_designs_use_each_labelling_once():
+    rng = np.random.default_rng(0)
+    orders = kernels.shuffle_labels(np.array([0, 0, 1, 1, 2]), 30, rng)
+    assert len(np.unique(orders, axis=0)) == len(orders) == 30
+    assert (np.sort(orders) == [0, 0, 1, 1, 2]).all()
+    assert len(np.unique(kernels.swap_pairs(4, 16, rng), axis=0)) == 16
+    assert len(kernels.shuffle_labels(np.arange(8) % 2, 99, rng)) == math.comb(8, 4)
+    X, y = planted(6, 100, 10, 6)
+    assert_same(SAMSelector().fit(X, y), SAMSelector().fit(X, y))
+
+
+def test_constant_features_change_nothing_and_are_never_called():
+    X, y = planted(20, 600, 30, 2)
+    sam = fit(np.hstack([X, np.full((20, 2000), 0.1)]), y)
+    assert_same(sam, fit(X, y), slice(600))
+    assert not sam.scores_[600:].any()
+    assert (sam.q_values_[600:] == 1).all()
+
+
+@pytest.mark.parametrize("n_features", [1, 600])
+def test_a_perfect_split_has_the_best_finite_score(n_features):
+    X, y = planted(20, n_features, 0)
+    X[:, 0] = 3.3 * y + 0.1
+    sam = fit(X, y)
+    assert np.isfinite(sam.scores_).all()
+    assert sam.ranks_[0] == 1
+
+
+def test_tied_scores_on_noise_are_not_called():
+    for seed in range(5):
+        X = np.random.default_rng(seed).random((12, 3000)) < 0.1
+        assert fit(X, np.arange(12) % 2).significant_.sum() < 10
+
+
+def test_a_few_outstanding_features_lend_no_q_value_to_their_whole_side():
+    X, y = planted(20, 2000, 0)
+    X[y == 1, :600] -= 3
+    X[y == 1, 600:603] += 9
+    sam = fit(X, y)
+    assert (sam.q_values_[:603] <= 0.1).all()
+    assert (sam.q_values_[603:][sam.signs_[603:] > 0] <= 0.1).sum() <= 3
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize(
+    "convert",
+    [
+        sparse.csr_array,
+        sparse.csc_matrix,
+        np.asfortranarray,
+        np.float32,
+        np.uint16,
+        pd.DataFrame,
+        lambda X: pd.DataFrame(X).astype("Int64"),
+        lambda X: X + 1e9,
+        lambda X: X * 1e-30,
+    ],
+)
+def test_the_form_of_the_input_does_not_matter(convert, paired):
+    X, y = planted(20, 100, 20, 2)
+    X = np.round(1000 * X.clip(0))
+    X[:, -2:] = 0, 7
+    groups = np.arange(20) // 2
+    assert_same(
+        fit(convert(X), y, groups, paired=paired), fit(X, y, groups, paired=paired)
+    )
+
+
+def test_column_order_does_not_matter():
+    X, y = planted(20, 700, 50, 2)
+    order = np.random.default_rng(0).permutation(700)
+    assert_same(fit(X, y), fit(X[:, order], y), order)
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_memory_is_bounded_and_blocks_do_not_matter(n_jobs, monkeypatch):
+    X, y = planted(20, 2500, 50, 2)
+    whole = fit(X, y, n_permutations=1000)
+    monkeypatch.setattr(_sam_null, "_BLOCK_VALUES", 1)
+    monkeypatch.setattr(_sam_null, "_KEPT_VALUES", 100_000)
+    assert_same(fit(X, y, n_permutations=1000, n_jobs=n_jobs), whole)
+    if n_jobs is None:
+        tracemalloc.start()
+        fit(X, y, n_permutations=1000)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 1000 * 2500 * 8 / 2
+
+
+@pytest.mark.parametrize(
+    ("params", "y", "groups", "message"),
+    [
+        ({"fdr": 10}, [0, 1, 0, 1], None, "`fdr` must be"),
+        ({"n_permutations": 0}, [0, 1, 0, 1], None, "`n_permutations` must be"),
+        ({"min_features_to_select": 0}, [0, 1, 0, 1], None, "`min_features_to"),
+        ({}, [0, 0, 0, 0], None, "at least two classes"),
+        ({}, [0, 1, 2, 3], None, "more samples than classes"),
+        ({}, [0.5, 1.5, 0.5, 0.1], None, "continuous"),
+        ({}, ["a", None, "b", "b"], None, "missing"),
+        ({}, pd.Series(["a", np.nan, "b", "b"]), None, "NaN|missing"),
+        ({"paired": True}, [0, 1, 0, 1], None, "needs `groups`"),
+        ({"paired": True}, [0, 1, 0, 1], [0, 0], "2 values in `groups`"),
+        ({"paired": True}, [0, 1, 2, 1], [0, 0, 1, 1], "3 classes"),
+        ({"paired": True}, [0, 1, 1, 1], list("aabb"), r"\['b'\].*GroupKFold"),
+        ({"paired": True}, [0, 1, 0, 1], [1, 1, np.nan, np.nan], "missing"),
+    ],
+)
+def test_bad_input_is_named(params, y, groups, message):
+    with pytest.raises(ValueError, match=message):
+        fit(planted(4, 5, 0)[0], y, groups, **params)
+
+
+def test_data_with_no_variation_is_refused():
+    with pytest.raises(ValueError, match="No feature"):
+        fit(np.ones((4, 3)), [0, 0, 1, 1])
