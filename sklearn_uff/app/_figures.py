@@ -1,0 +1,77 @@
+"""The report's figures, as SVG."""
+
+import io
+import warnings
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import plot
+from .._utils.optional import require
+from ._result import Analysis
+
+_HALF, _WIDE = (5.2, 3.5), (10.4, 6.6)
+_STYLE = {
+    "font.size": 10,
+    # The browser sets the text, with its own fonts for other scripts.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sklearn-uff",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+}
+
+
+def draw_figures(run: Analysis) -> dict[str, str]:
+    """Return each figure that applies as a data URL, by name."""
+    style = require("matplotlib.style", "app")
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does")
+        return {name: _render(name, draw) for name, draw in _drawings(run)}
+
+
+def _render(name: str, draw: Callable[..., Any]) -> str:
+    figure = require("matplotlib.figure", "app").Figure(
+        _WIDE if name == "heatmap" else _HALF, layout="constrained"
+    )
+    draw(ax=figure.subplots(2 if name == "moments" else 1, sharex=True))
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    return "data:image/svg+xml;base64," + b64encode(svg.getvalue()).decode()
+
+
+def _drawings(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
+    selector, X, facts = run.selector, run.X, run.profile
+    named = {"feature_names": run.dataset.feature_names[run.kept]}
+    samples = {"sample_names": run.dataset.sample_names}
+
+    def on(display: Any, *args: Any, **options: Any) -> Callable[..., Any]:
+        return partial(display.from_estimator, *args, **options)
+
+    yield "scores", on(plot.ScoreDisplay, selector, **named)
+    yield "moments", on(plot.MomentsDisplay, selector, X)
+
+    outliers = on(plot.OutlierDisplay, run.detector, **samples)
+    yield "outliers", outliers
+    yield "totals", partial(outliers, against=facts.totals, xlabel="Sample's total")
+    if facts.sample_missing.any():
+        percent = 100 * facts.sample_missing
+        yield "gaps", partial(outliers, against=percent, xlabel="Missing values (%)")
+
+    groups = {"components": run.dataset.labels}
+    if run.clusters is not None:
+        groups["clusters"] = np.char.mod("Cluster %2d", run.clusters)
+    for name, labels in groups.items():
+        has_colors = labels is not None or run.clusters is None
+        if has_colors and selector.support_.sum() > 1:
+            yield name, on(plot.ComponentsDisplay, selector, X, labels=labels)
+    labels = next((given for given in groups.values() if given is not None), None)
+    yield (
+        "heatmap",
+        on(plot.HeatmapDisplay, selector, X, labels=labels, **named, **samples),
+    )
+
+    if run.stability is not None:
+        yield "stability", on(plot.StabilityDisplay, run.stability, **named)
+        yield "loss", on(plot.PerturbationDisplay, run.stability)

@@ -1,0 +1,20 @@
+"""The papers' figures, as scikit-learn displays. Drawing needs the ``app`` extra."""
+
+from ._components import ComponentsDisplay, ProjectionDisplay
+from ._curve import SelectionCurveDisplay
+from ._heatmap import HeatmapDisplay
+from ._outliers import OutlierDisplay
+from ._scores import MomentsDisplay, ScoreDisplay
+from ._stability import PerturbationDisplay, StabilityDisplay
+
+__all__ = [
+    "ComponentsDisplay",
+    "HeatmapDisplay",
+    "MomentsDisplay",
+    "OutlierDisplay",
+    "PerturbationDisplay",
+    "ProjectionDisplay",
+    "ScoreDisplay",
+    "SelectionCurveDisplay",
+    "StabilityDisplay",
+]

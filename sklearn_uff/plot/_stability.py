@@ -1,0 +1,282 @@
+"""How a selection holds up when samples or values are lost."""
+
+from __future__ import annotations
+
+from itertools import cycle
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from .._utils.checks import check_number, check_option
+from .._utils.typing import BoolArray, FloatArray, IntArray, Table
+from ._canvas import (
+    GREY,
+    MARKERS,
+    PALETTE,
+    RED,
+    add_legend,
+    draw_curve,
+    draw_cut,
+    finish,
+    literal,
+    log_ticks,
+    name_ticks,
+    new_axes,
+)
+from ._inputs import names_of_features, require_fitted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
+
+_MEASURES = {
+    "similarity": "Share of the list selected again",
+    "quality": "Quality",
+    "nogueira": "Nogueira's stability index",
+    "nrmse": "Imputation error (NRMSE)",
+}
+
+
+class StabilityDisplay:
+    """How often each feature is selected under perturbation, most stable first.
+
+    Parameters
+    ----------
+    stability, ranks : ndarray of shape (n_features,)
+        The share of the runs that selected each feature, and its rank from 1.
+    baseline : ndarray of shape (n_features,)
+        The mask of the features that are selected without perturbation.
+    threshold : float, default=nan
+        The stability that a feature needs.
+    feature_names : array-like of shape (n_features,), default=None
+        Names, shown for up to 30 features.
+
+    Attributes
+    ----------
+    bars_ : list of matplotlib StepPatch
+        The features inside and outside the unperturbed list.
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn_uff import PerturbationStability
+    >>> from sklearn_uff.datasets import make_expression
+    >>> from sklearn_uff.plot import StabilityDisplay
+    >>> X = make_expression(20, 200, random_state=0).data
+    >>> stable = PerturbationStability(rates=[0.2], n_repeats=3, random_state=0).fit(X)
+    >>> display = StabilityDisplay.from_estimator(stable, max_features=20)
+    >>> len(display.ax_.get_xticklabels())
+    20
+    """
+
+    def __init__(
+        self,
+        *,
+        stability: FloatArray,
+        ranks: IntArray,
+        baseline: BoolArray,
+        threshold: float = np.nan,
+        feature_names: ArrayLike | None = None,
+    ) -> None:
+        self.stability = stability
+        self.ranks = ranks
+        self.baseline = baseline
+        self.threshold = threshold
+        self.feature_names = feature_names
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, *, feature_names: ArrayLike | None = None, **options: Any
+    ) -> Self:
+        """Plot the stability scores of a fitted estimator.
+
+        Parameters
+        ----------
+        estimator : PerturbationStability
+            A fitted estimator.
+        feature_names : array-like of shape (n_features,), default=None
+            By default the names that the estimator saw, if any.
+        **options
+            Passed to :meth:`plot`.
+
+        Returns
+        -------
+        StabilityDisplay
+        """
+        require_fitted(estimator, "stability_scores_", "PerturbationStability")
+        by_count = estimator.n_features_to_select != "auto"
+        return cls(
+            stability=estimator.stability_scores_,
+            ranks=estimator.ranks_,
+            baseline=next(iter(estimator.baseline_supports_.values())),
+            threshold=np.nan if by_count else estimator.min_stability,
+            feature_names=names_of_features(
+                feature_names, estimator, estimator.n_features_in_
+            ),
+        ).plot(**options)
+
+    def plot(self, ax: Axes | None = None, *, max_features: int | None = None) -> Self:
+        """Draw the bars.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+        max_features : int, default=None
+            How many to show; by default twice the length of the unperturbed list.
+
+        Returns
+        -------
+        StabilityDisplay
+        """
+        check_number(
+            "max_features", max_features, integer=True, at_least=1, also=[None]
+        )
+        shown = np.argsort(self.ranks)[: max_features or 2 * self.baseline.sum()]
+        ax = new_axes() if ax is None else ax
+        edges = np.arange(shown.size + 1) + 0.5
+        groups = [
+            ("Selected on the full data", self.baseline, RED),
+            ("Only under perturbation", ~self.baseline, GREY),
+        ]
+        self.bars_ = [
+            ax.stairs(
+                (self.stability * members)[shown],
+                edges,
+                fill=True,
+                linewidth=0,
+                color=color,
+                label=name,
+                rasterized=shown.size > 1000,
+            )
+            for name, members, color in groups
+        ]
+        if np.isfinite(self.threshold):
+            stable = np.count_nonzero(self.stability >= self.threshold)
+            draw_cut(ax, self.threshold, f"{stable:,} reach {self.threshold:g}")
+        if shown.size <= 30:
+            ax.vlines(edges[1:-1], 0, 1, color=ax.get_facecolor(), zorder=1.5)
+            names = names_of_features(self.feature_names, None, self.ranks.size)
+            name_ticks(ax, edges[1:] - 0.5, names[shown])
+        ax.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.02))
+        finish(ax, "Features, by stability", "Share of the runs that select it")
+        add_legend(ax, "above", columnspacing=1.0, handlelength=1.2)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+
+class PerturbationDisplay:
+    """Similarity or quality against the share of the data that is lost.
+
+    There is one curve for removed samples and one for each imputer of hidden values.
+
+    Parameters
+    ----------
+    results : dict of arrays
+        The ``results_`` of a ``PerturbationStability``.
+
+    Attributes
+    ----------
+    lines_ : list of matplotlib Line2D
+        The curves.
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> from sklearn_uff import PerturbationStability
+    >>> from sklearn_uff.datasets import make_expression
+    >>> from sklearn_uff.plot import PerturbationDisplay
+    >>> X = make_expression(20, 200, random_state=0).data
+    >>> stable = PerturbationStability(rates=[0.1, 0.2], n_repeats=2, random_state=0)
+    >>> display = PerturbationDisplay.from_estimator(stable.fit(X))
+    >>> display.lines_[0].get_label()
+    'Samples removed'
+    """
+
+    def __init__(self, *, results: Table) -> None:
+        self.results = results
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, **options: Any) -> Self:
+        """Plot the results of a fitted estimator.
+
+        Parameters
+        ----------
+        estimator : PerturbationStability or ImputerSearch
+            A fitted estimator.
+        **options
+            Passed to :meth:`plot`.
+
+        Returns
+        -------
+        PerturbationDisplay
+        """
+        require_fitted(estimator, "results_", "PerturbationStability")
+        return cls(results=estimator.results_).plot(**options)
+
+    def plot(self, ax: Axes | None = None, *, measure: str = "similarity") -> Self:
+        """Draw the curves.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw; by default a new figure.
+        measure : {"similarity", "quality", "nogueira", "nrmse"}, default="similarity"
+            Similarity and quality have a band of one standard deviation, and
+            Nogueira's index its 95% interval. Quality needs a ``quality_func``; it is
+            drawn solid for the selected features and dashed for all.
+
+        Returns
+        -------
+        PerturbationDisplay
+        """
+        check_option("measure", measure, _MEASURES)
+        table = self.results
+        values, low, high = _estimates(table, measure)
+        known = np.isfinite(values)
+        keys = list(zip(table["perturbation"], table["imputer"], strict=True))
+        percent = 100 * np.asarray(table["rate"])
+        ax = new_axes() if ax is None else ax
+        self.lines_ = []
+        styles = zip(cycle(PALETTE), cycle(MARKERS))
+        for key, (color, marker) in zip(dict.fromkeys(keys), styles, strict=False):
+            rows = np.flatnonzero(known & [other == key for other in keys])
+            rows = rows[np.argsort(percent[rows])]
+            if not rows.size:
+                continue
+            curve = percent[rows], values[rows], low[rows], high[rows]
+            style = {"color": color, "marker": marker, "label": _curve_name(*key)}
+            self.lines_.append(draw_curve(ax, *curve, **style))
+            if measure == "quality":
+                on_all = table["mean_quality_all"][rows]
+                self.lines_ += ax.plot(percent[rows], on_all, "--", color=color, lw=1)
+        if measure == "quality":
+            ax.plot([], "--", color=GREY, lw=1, label="On all features")
+        if measure in ("similarity", "nogueira"):
+            ax.set_ylim(min(0, values[known].min()), 1.02)
+        log_ticks(ax, percent, "{:g}%")
+        finish(ax, "Data lost", _MEASURES[measure])
+        add_legend(ax, "beside" if measure == "quality" else "best")
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+
+def _estimates(table: Table, measure: str) -> tuple[Any, Any, Any]:
+    """Return a measure's values, and the two edges of its band."""
+    stem = "quality_selected" if measure == "quality" else measure
+    values = table.get(f"mean_{stem}", table.get(stem))
+    if values is None or not np.isfinite(values).any():
+        raise ValueError(
+            f"These results hold no {measure}. Quality needs a `quality_func`, NRMSE "
+            "hidden values, and the others a selector and more than one run."
+        )
+    spread = table.get(f"std_{stem}", 0)
+    low = table.get(f"{stem}_low", values - spread)
+    return values, low, table.get(f"{stem}_high", values + spread)
+
+
+def _curve_name(perturbation: str, imputer: str) -> str:
+    lost = "Samples removed" if perturbation == "samples" else "Values hidden"
+    return lost if imputer == "none" else f"{lost}, {literal(imputer)}"
