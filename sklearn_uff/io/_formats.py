@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 
 from .._utils.typing import Table
 from ._layout import find_header
@@ -36,19 +36,19 @@ def find_format(source: Source, suffix: str) -> str:
 
 def _by_name(rows: Iterable[Row]) -> Table:
     """Turn rows that each start with a name into a table."""
-    rows = list(rows)
-    keys = make_unique(as_names(row[0] for row in rows))
-    return {key: as_names(row[1:]) for key, row in zip(keys, rows, strict=True)}
+    padded = list(zip(*zip_longest(*rows, fillvalue=""), strict=True))
+    keys = make_unique(as_names(row[0] for row in padded))
+    return {key: as_names(row[1:]) for key, row in zip(keys, padded, strict=True)}
 
 
 def _annotate_samples(matrix: Matrix, titles: Row, annotations: Table) -> None:
     """Attach annotations that have one entry for each of `titles`."""
-    places = {name: at for at, name in enumerate(make_unique(as_names(titles)))}
-    chosen = [places[name] for name in make_unique(matrix.samples.originals)]
+    picked = set(matrix.samples.originals)
+    chosen = [at for at, title in enumerate(as_names(titles)) if title in picked]
     matrix.samples.annotations = {
         key: values[chosen]
         for key, values in annotations.items()
-        if len(values) >= len(titles)
+        if len(chosen) == len(matrix.data) and chosen[-1] < len(values)
     }
 
 
@@ -57,7 +57,7 @@ def geo_preamble(source: Source) -> tuple[int, Table]:
     source.delimiter = source.delimiter and "\t"
     rows = list(takewhile(lambda row: row[0] != _GEO_BEGIN, source.rows()))
     fields: list[Row] = []
-    traits: dict[str, Row] = {}
+    traits: dict[str, dict[int, str]] = {}
     for name, *cells in rows:
         if name.startswith("!Sample_characteristics"):
             # Samples need not list the same traits, nor in the same order.
@@ -65,12 +65,14 @@ def geo_preamble(source: Source) -> tuple[int, Table]:
                 trait, colon, value = cell.partition(":")
                 if cell:
                     key = trait if colon else "characteristics"
-                    traits.setdefault(key, [""] * len(cells))[at] = value or cell
+                    traits.setdefault(key, {})[at] = value or cell
         elif name.startswith("!Sample_"):
             fields.append([name.removeprefix("!Sample_"), *cells])
-    return len(rows) + 1, _by_name(
-        [[key, *row] for key, row in traits.items()] + fields
-    )
+    spread = [
+        [key, *(values.get(at, "") for at in range(max(values) + 1))]
+        for key, values in traits.items()
+    ]
+    return len(rows) + 1, _by_name(spread + fields)
 
 
 def _read_geo(source: Source, options: Options) -> Matrix:
@@ -81,7 +83,9 @@ def _read_geo(source: Source, options: Options) -> Matrix:
             "the table of this series matrix is empty. RNA-seq series keep their "
             "counts in a separate file: download that from the series' page at GEO."
         )
-    matrix = read_table(source, options, header=header, identifiers=0, first_value=1)
+    matrix = read_table(
+        source, options, header=header, identifiers=0, first_value=1, closed=True
+    )
     _annotate_samples(matrix, head[0][1:], annotations)
     return matrix
 

@@ -133,8 +133,7 @@ def _read_annotations(
     path: Path, sheet: str | int | None, encoding: str, wanted: Names | None
 ) -> Table:
     if suffix_of(path) == ".h5ad":
-        stored = open_h5ad(path, backed=True)
-        stored.file.close()
+        stored = open_h5ad(path)
         return {"": as_names(stored.obs_names), **annotations_of(stored.obs)}
     source = open_source(path, sheet, encoding)
     if find_format(source, "") == "geo":
@@ -184,11 +183,12 @@ def _choose_columns(
     if column is not None and column not in table:
         choices = listed([key for key in table if key], 30)
         raise ValueError(f"`column` must be one of {choices}; got {column!r}.")
-    if not table:
-        raise ValueError("found no labels.")
-    if len(table) == 1:
-        return None, next(iter(table.values()))
     known = set(() if wanted is None else wanted)
+    if len(table) < 2:
+        labels = next(iter(table.values()), as_names([]))
+        if known.issuperset(labels) or any(map(names_identifiers, table)):
+            raise ValueError("found no labels beside the samples' names.")
+        return None, labels
     names = max(
         (key for key in table if key != column),
         key=lambda key: (

@@ -155,25 +155,37 @@ def find_identifiers(
     annotations: Collection[int],
 ) -> int | None:
     """Return the column that names the rows, if there is one."""
-    first = columns[0]
-    if holds_text(first, notation):
-        return 0
-    values, stray = notation.numbers(first)
+
+    def could_name(at: int) -> bool:
+        values = notation.numbers(columns[at][:1000])[0]
+        return (
+            holds_text(columns[at], notation) or not (values > np.floor(values)).any()
+        )
+
+    def has_words(at: int) -> bool:
+        return could_name(at) and bool(notation.numbers(columns[at][:1000])[1].any())
+
+    named = [
+        at
+        for at, title in enumerate(titles[:HEAD_COLUMNS])
+        if names_identifiers(title) and could_name(at)
+    ]
     if not titles[0] or names_identifiers(titles[0]):
-        counts_rows = values[0] in (0, 1) and (np.diff(values) == 1).all()
+        numbers = notation.numbers(columns[0][:1000])[0]
+        if numbers[0] not in (0, 1) or (np.diff(numbers) != 1).any():
+            return 0
         # A row number gives way to real names beside it.
-        if counts_rows and (
-            names_identifiers(titles[1])
-            or (holds_text(columns[1], notation) and 1 not in annotations)
-        ):
-            return 1
+        if 1 in annotations or 1 in named:
+            return int(1 in named and (1 in annotations or has_words(1)))
+        return int(holds_text(columns[1], notation))
+    if has_words(0) and not (0 in annotations and named):
         return 0
-    named = [at for at, title in enumerate(titles) if names_identifiers(title)]
-    if named and holds_text(columns[named[0]], notation):
-        return named[0]
-    if picked is not None:
-        return None if 0 in picked else 0
-    if 0 not in annotations and (stray | (values == values.round())).all():
+    for at in named:
+        if has_words(at):
+            return at
+    if has_words(0) or (picked is not None and 0 not in picked):
+        return 0
+    if picked is None and 0 not in annotations and could_name(0):
         raise ValueError(
             f"the first column, {titles[0]!r}, could hold identifiers or values. For "
             "identifiers, name it 'id'; for values, set `columns` to '.'."

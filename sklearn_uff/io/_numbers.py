@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -43,13 +44,14 @@ def looks_measured(text: str) -> bool:
 
 def find_decimal_mark(cells: Iterable[str]) -> str | None:
     """Return the decimal mark that most cells prove, if any does."""
-    votes = {".": 0, ",": 0}
-    for cell in cells:
-        text = cell.translate(_PLAIN)
-        marks = [mark for mark in votes if _WRITTEN_WITH[mark].fullmatch(text)]
-        if len(marks) == 1 and text not in MISSING:
-            votes[marks[0]] += 1
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+    texts = (cell.translate(_PLAIN) for cell in cells if "." in cell or "," in cell)
+    fits = (
+        [mark for mark, form in _WRITTEN_WITH.items() if form.fullmatch(text)]
+        for text in texts
+        if len(text) > 1
+    )
+    votes = list(islice((marks[0] for marks in fits if len(marks) == 1), 100))
+    return max(".,", key=votes.count) if votes else None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """AnnData files and 10x Genomics folders. Sparse data stays sparse."""
 
 import warnings
+from gzip import GzipFile
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +16,17 @@ from ._sources import open_file
 from ._table import Axis, Matrix
 
 
-def open_h5ad(path: Path, *, backed: bool = False) -> Any:
-    """Return the ``AnnData`` in a file; with `backed`, its matrix stays on disk."""
+def open_h5ad(path: Path) -> Any:
+    """Return the ``AnnData`` in a file."""
     anndata = require("anndata", "anndata")
-    path.stat()
-    with warnings.catch_warnings():
+    with open_file(path, "rb") as file, warnings.catch_warnings():
         # These are about the file's age and its repeated names, which we handle.
         warnings.simplefilter("ignore")
         try:
-            return anndata.read_h5ad(path, backed="r" if backed else None)
+            # HDF5 seeks back and forth, which a gzip stream does very slowly.
+            return anndata.read_h5ad(
+                BytesIO(file.read()) if isinstance(file, GzipFile) else path
+            )
         except (OSError, KeyError, TypeError) as error:
             raise ValueError(f"this is not a readable h5ad file ({error}).") from None
 

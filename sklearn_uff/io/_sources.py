@@ -1,7 +1,9 @@
 """Cells from delimited text and from workbooks, behind one interface."""
 
+import codecs
 import csv
 import gzip
+import re
 import warnings
 import zlib
 from collections import Counter
@@ -26,6 +28,8 @@ GEO_END = "!series_matrix_table_end"
 #: A table's layout is worked out from this many rows at the top of the file.
 _HEAD_ROWS = 100
 _HEAD_CHARACTERS = 2_000_000
+_QUOTED = re.compile(r'"[^"]*"')
+_WIDE = 2000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -36,6 +40,12 @@ def suffix_of(path: Path) -> str:
 
 def open_file(path: Path, mode: str, encoding: str | None = None) -> IO[Any]:
     """Open a file that may be gzipped."""
+    try:
+        codecs.lookup(encoding or "utf-8")
+    except LookupError:
+        raise ValueError(
+            f"`encoding` must be a name such as cp1252 or utf-16; got {encoding!r}."
+        ) from None
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     return opener(path, mode, encoding=encoding)
 
@@ -73,21 +83,27 @@ def _split(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
 
 def _find_delimiter(lines: list[str]) -> str:
     """Return the delimiter that cuts the most lines into the same number of cells."""
-    lines = [line[:100_000] for line in lines if line.strip()]
-    if 2 * sum("\t" in line for line in lines) > len(lines):
-        return "\t"
+    unquoted = [_QUOTED.sub("x", line) for line in lines if line.strip()]
 
     def agreement(delimiter: str) -> int:
-        widths = Counter(len(next(_split(iter([line]), delimiter))) for line in lines)
-        del widths[1]
-        split = widths.total()
-        # Very long lines were cut short above, so their widths say nothing.
-        return split if len(lines[-1]) == 100_000 else max(widths.values(), default=0)
+        counts = Counter(
+            len(line.split()) - 1 if delimiter == " " else line.count(delimiter)
+            for line in unquoted
+        )
+        del counts[0]
+        return max(counts.values(), default=0)
 
-    if not lines:
-        return ","
     best = max("\t;,|", key=agreement)
     return " " if agreement(" ") > 2 * agreement(best) else best
+
+
+def _as_arrays(frame: Any) -> Columns:
+    found = {}
+    if frame.shape[1] >= _WIDE:  # One copy is cheaper than that many Series.
+        places = np.flatnonzero([dtype.kind in "fiu" for dtype in frame.dtypes])
+        numbers = frame.take(places, axis=1).to_numpy(np.float64).T
+        found = dict(zip(places.tolist(), numbers, strict=True))
+    return [found[at] if at in found else frame[at].to_numpy() for at in frame]
 
 
 class TextFile:
@@ -145,46 +161,44 @@ class TextFile:
                     keep_default_na=False,
                     skipinitialspace=True,
                     # Reading in chunks pays for each column once in every chunk.
-                    low_memory=width < 2000,
+                    low_memory=width < _WIDE,
                 )
             except (pd.errors.ParserError, pd.errors.ParserWarning):
                 self._check_widths(start, width)
                 raise csv.Error from None
+        columns = _as_arrays(frame)
+        texts = chain.from_iterable(c for c in columns if c.dtype == object)
+        quoted = [t for t in texts if isinstance(t, str) and self.delimiter in t]
+        # Two stray quotation marks make one cell of all the rows between them.
+        if any("\n" in t and t.count(self.delimiter) >= width - 1 for t in quoted):
+            raise csv.Error
         # pandas pads a short row, which then ends in a gap.
         last = frame[width - 1]
         if (last.isna() | (last == "")).any():
-            self._check_widths(start, width)
-        columns = [column.to_numpy() for _, column in frame.items()]
-        # Two stray quotation marks make one cell of all the rows between them.
-        for column in columns:
-            if column.dtype == object and any(
-                "\n" in cell and cell.count(self.delimiter) >= width - 1
-                for cell in column
-                if isinstance(cell, str)
-            ):
-                raise csv.Error
+            expected = (width - 1) * len(frame) + "".join(quoted).count(self.delimiter)
+            if self.delimiter == " " or self._count_delimiters(start) != expected:
+                self._check_widths(start, width)
         return columns
+
+    def _count_delimiters(self, start: int) -> int:
+        with self._open() as file:
+            self._skip(file, start)
+            blocks = iter(lambda: file.read(2**17).encode(), b"")
+            found = (np.frombuffer(b, np.uint8) == ord(self.delimiter) for b in blocks)
+            return sum(map(np.count_nonzero, found))
 
     def _check_widths(self, start: int, width: int) -> None:
         """Refuse a row with too few or too many cells: its values may have shifted."""
-        with self._open() as file:
-            self._skip(file, start)
-            for line in file:
-                # Counting is far cheaper than splitting, but blind to quotes.
-                plain = line[line.rfind('"') + 1 :]
-                if self.delimiter != " " and plain.count(self.delimiter) == width - 1:
-                    continue
-                row = next(_split(chain([line], file), self.delimiter))
-                if len(row) == width or not "".join(row).strip():
-                    continue
-                if any("\n" in cell for cell in row):
-                    raise csv.Error
-                if row[0] != GEO_END:
-                    raise ValueError(
-                        f"the row {listed(row, 1)} has {len(row)} cells, not {width}. "
-                        "Complete or delete it, and put quotes round any cell that "
-                        f"holds {self.delimiter!r}."
-                    )
+        for row in islice(self.rows(), start, None):
+            if len(row) == width or not "".join(row).strip() or row[0] == GEO_END:
+                continue
+            if any("\n" in cell for cell in row):
+                raise csv.Error
+            raise ValueError(
+                f"the row {listed(row, 1)} has {len(row)} cell(s), not {width}. "
+                "Complete or delete it, and put quotes round any cell that holds "
+                f"{self.delimiter!r}."
+            )
 
 
 class Worksheet:
@@ -197,10 +211,10 @@ class Worksheet:
         try:
             with open_file(path, "rb") as file, warnings.catch_warnings():
                 # Some releases announce a change to merged cells, which we don't use.
-                warnings.simplefilter("ignore", DeprecationWarning)
+                warnings.filterwarnings("ignore", ".*load_merged_cells")
                 book = calamine.CalamineWorkbook.from_filelike(file)
-            self.sheet = _choose_sheet(book, sheet)
-            found = book.get_sheet_by_name(self.sheet)
+                self.sheet = _choose_sheet(book, sheet)
+                found = book.get_sheet_by_name(self.sheet)
             self._cells = found.to_python(skip_empty_area=False) if found.height else []
         except calamine.CalamineError as error:
             raise ValueError(f"this is not a readable workbook ({error}).") from None

@@ -55,11 +55,13 @@ def read_table(
     skip: int = 0,
     identifiers: int | None = None,
     first_value: int = 0,
+    closed: bool = False,
 ) -> Matrix:
     """Read a table, working out whatever the format does not fix.
 
     `header` is the header's row, `skip` the number of rows between it and the data,
     `identifiers` the column of names and `first_value` the first that can hold data.
+    A `closed` table must end in GEO's closing line.
     """
     if header is None:
         header = _layout.find_header(source.head())
@@ -90,8 +92,12 @@ def read_table(
     if identifiers is None:
         _layout.check_is_header(titles)
         identifiers = _layout.find_identifiers(titles, columns, notation, picked, named)
+    if identifiers == 1 and not titles[0]:
+        named.add(0)
     numbered = range(1, len(columns[0]) + 1)
     names = as_names(numbered if identifiers is None else columns[identifiers])
+    if closed and names[-1] != GEO_END:
+        raise ValueError(f"the file is cut short: its last line must be {GEO_END}.")
     end = _end_of_data(names)
     names, columns = names[:end], [column[:end] for column in columns]
 
@@ -120,12 +126,11 @@ def _find_notation(source: Source, body: Sequence[Row], options: Options) -> Not
     missing = MISSING.union(options.missing)
     if options.decimal is not None:
         return Notation(options.decimal, True, missing)
-    cells = {cell.strip() for row in body for cell in row[1 : _layout.HEAD_COLUMNS]}
-    cells = set(sorted(cells)[:: 1 + len(cells) // 1000])
+    cells = [cell.strip() for row in body for cell in row[1 : _layout.HEAD_COLUMNS]]
     decimal = find_decimal_mark(cells)
     # 980 beside 1.020 and 12.345: the points may well mark thousands.
     if decimal is None and source.delimiter in ("\t", ";"):
-        doubtful = sorted(filter(AMBIGUOUS.fullmatch, cells))
+        doubtful = list(filter(AMBIGUOUS.fullmatch, cells))
         if doubtful and any(re.fullmatch(r"[1-9]\d{0,2}", cell) for cell in cells):
             raise ValueError(_ambiguity(doubtful[0]))
     return Notation(decimal or ".", False, missing)
@@ -147,10 +152,12 @@ def _filled(
 
 
 def _without_empty_rows(columns: Columns) -> Columns:
-    empty = np.flatnonzero(~_filled(columns[0], [""]))
-    for column in columns[1:] if empty.size else []:
-        empty = empty[~_filled(column[empty])]
-    return [np.delete(column, empty) for column in columns] if empty.size else columns
+    empty = np.arange(len(columns[0]))
+    for at in reversed(range(len(columns))):
+        empty = empty[~_filled(columns[at][empty], MISSING if at else [""])]
+        if not empty.size:
+            return columns
+    return [np.delete(column, empty) for column in columns]
 
 
 def _pick(titles: Row, pattern: re.Pattern[str] | None) -> list[int] | None:

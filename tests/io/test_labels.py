@@ -1,0 +1,108 @@
+import pytest
+
+from sklearn_uff.io import read_labels
+
+SAMPLES = ["s1", "NA", "007"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample,tissue\n007,lung\ns1,lung\nNA,liver\nother,skin\n",
+        "\ufeffOurs\r\n\r\ntissue;sample\r\nlung;007\r\n;\r\nlung ;s1\r\nliver;NA",
+        "007\tlung\ns1\tlung\nNA\tliver\n",
+        "007 lung\ns1 lung\nNA liver\n",
+        ",tissue\ns1,lung\nNA,liver\n007,lung\n",
+        '"tissue"\n"s1" "lung"\n"NA" "liver"\n"007" "lung"\n',
+        "id,sample,age,Group\n1,007,50,lung\n2,s1,60,lung\n3,NA,,liver\n",
+        "sample,tissue\ns1,lung\ns1,lung\nNA,liver\n007,lung\n",
+        "lung\nliver\nlung\n",
+        "tissue\nlung\nliver\nlung\n",
+    ],
+)
+def test_sheets_and_lists(write, text):
+    labels = read_labels(write(text), sample_names=SAMPLES)
+    assert list(labels) == ["lung", "liver", "lung"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sample,kind\na,T cell\nb,B cell\nc,T cell\n",
+        "a,T cell\nb,B cell\nc,T cell\n",
+        "T cell\nB cell\nT cell\n",
+        "label\nT cell\nB cell\nT cell\n",
+    ],
+)
+def test_without_names_the_order_is_the_files(write, text):
+    assert list(read_labels(write(text))) == ["T cell", "B cell", "T cell"]
+
+
+def test_choosing_the_column(write):
+    path = write("sample,sex,dose\ns1,f,0\nNA,m,10\n007,f,0.5\n")
+    assert list(read_labels(path, column="dose")) == ["0", "10", "0.5"]
+    with pytest.raises(ValueError, match="choose one of 'sex', 'dose' with `column`"):
+        read_labels(path, sample_names=SAMPLES)
+    with pytest.raises(ValueError, match="`column` must be one of"):
+        read_labels(path, column="age")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("sample,kind\nS1,a\nS2,b\nS3,a\n", "not listed: 's1'.*names 'S1'"),
+        ("sample,kind\ns1,a\nNA,\n007,a\n", "no label is given for 'NA'"),
+        ("sample,kind\ns1,a\ns1,b\nNA,b\n007,a\n", "different labels.*'s1'"),
+        ("sample,kind\ns1,a\nNA,b,c\n007,a\n", "more cells than the header"),
+        ("sample,kind\ns1,\nNA,\n007,\n", "no label"),
+        ("sample\ns1\nNA\n007\n", "no label"),
+        ("a\nb\n", "2 labels for 3 samples"),
+        ("label\na\nb\n", "2 labels for 3 samples"),
+        ("", "empty"),
+    ],
+)
+def test_labels_that_do_not_fit(write, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_labels(write(text), sample_names=SAMPLES)
+
+
+def test_labels_that_differ_in_case(write):
+    with pytest.warns(UserWarning, match="'Tumour', 'tumour' differ only in case"):
+        read_labels(write("sample,kind\na,Tumour\nb,tumour\n"))
+
+
+@pytest.mark.parametrize("codes", ["ALL AML ALL", "0 1 0", "x\ty\tx", "0\n1 0"])
+def test_cls(write, codes):
+    path = write(f"3 2 1\n# ALL AML\n{codes}\n", "classes.cls")
+    assert list(read_labels(path, sample_names=SAMPLES)) == ["ALL", "AML", "ALL"]
+
+
+def test_cls_on_which_tools_disagree(write):
+    with pytest.warns(UserWarning, match="GSEA"):
+        labels = read_labels(write("2 2 1\n#ALL AML\n1 0\n", "a.cls"))
+    assert list(labels) == ["AML", "ALL"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("4 2 1\n# a b\n0 1 0\n", "4 labels are announced"),
+        ("3 2 1\n# a b\n0 1 2\n", "the classes are"),
+        ("#numeric\n#dose\n1 2 3\n", "Continuous"),
+    ],
+)
+def test_damaged_cls(write, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_labels(write(text, "a.cls"))
+
+
+def test_real_labels(data_folder, load_matrix):
+    files = data_folder / "files"
+    assert list(read_labels(files / "Leukemia.cls")) == ["ALL"] * 24 + ["AML"] * 24
+    gastric = load_matrix("gastric_nmr_metabolomics")
+    names = gastric.samples[::-1]
+    labels = read_labels(files / "GastricCancer_NMR.xlsx", sample_names=names)
+    assert list(labels) == list(gastric.y[::-1])
+    series = files / "gse201926_series_matrix.txt.gz"
+    counts = load_matrix("gse201926_counts")
+    assert len(read_labels(series, sample_names=counts.samples, column="title")) == 12
