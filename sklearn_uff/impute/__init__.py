@@ -1,6 +1,8 @@
 """Imputers for wide data, which learn from training samples and fill new ones."""
 
+from ._bpca import BPCAImputer
 from ._knn import FeatureKNNImputer
+from ._lls import LLSImputer
 from ._simple import (
     GrandMeanImputer,
     LowValueImputer,
@@ -9,8 +11,10 @@ from ._simple import (
 )
 
 __all__ = [
+    "BPCAImputer",
     "FeatureKNNImputer",
     "GrandMeanImputer",
+    "LLSImputer",
     "LowValueImputer",
     "WeightedAverageImputer",
     "ZeroImputer",

@@ -1,0 +1,58 @@
+"""What BPCA and LLS share: a completed training matrix, and rows filled from it."""
+
+import hashlib
+
+import numpy as np
+
+from .._utils.checks import check_n_jobs
+from .._utils.typing import BoolArray, FloatArray
+from ._arrays import observed_means
+from ._base import BaseImputer
+from ._bayesian_pca import Completion, complete
+from ._projection import project
+
+
+class CompletingImputer(BaseImputer):
+    """Keeps the training matrix as Bayesian PCA completes it.
+
+    Empty features and samples take no part, and are filled with the feature means.
+    """
+
+    n_jobs: int | None
+    verbose: bool
+
+    def _complete(
+        self, X: FloatArray, n_components: int | None, max_iter: int, tol: float
+    ) -> Completion:
+        check_n_jobs(self.n_jobs)
+        self.feature_means_ = observed_means(X, axis=0)[0]
+        gaps = np.isnan(X)
+        self._seen = ~gaps.all(axis=0)
+        X = X[~gaps.all(axis=1)].compress(self._seen, axis=1)
+        completion = complete(X, n_components, max_iter, tol, self.n_jobs, self.verbose)
+        self._completed, self._observed = completion.matrix, ~np.isnan(X)
+        self._known = {_fingerprint(row): place for place, row in enumerate(X)}
+        return completion
+
+    def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
+        filled = np.tile(self.feature_means_, (len(X), 1))
+        usable = gaps.compress(self._seen, axis=1)
+        rows = usable.any(axis=1) & ~usable.all(axis=1)
+        if rows.any():
+            cells = rows[:, None] & self._seen
+            filled[cells] = self._fill_rows(X[cells].reshape(rows.sum(), -1)).ravel()
+        return filled[gaps]
+
+    def _fill_rows(self, X: FloatArray) -> FloatArray:
+        """Fill rows that have both gaps and values, among the features seen."""
+        # A training row is its own best fit, so it needs no regression.
+        places = np.array([self._known.get(_fingerprint(row), -1) for row in X])
+        filled = self._completed[places]
+        if (new := places < 0).any():
+            filled[new] = project(X[new], self._completed, self.n_jobs, self.verbose)
+        return filled
+
+
+def _fingerprint(row: FloatArray) -> str:
+    # There are many bit patterns for NaN, and two for zero.
+    return hashlib.sha256((np.fmin(row, np.inf) + 0.0).tobytes()).hexdigest()
