@@ -120,7 +120,7 @@ def _read_cluster(source: Source, options: Options) -> Matrix:
     fixed = [
         at for at, name in enumerate(titles) if name in ("NAME", "GWEIGHT", "GORDER")
     ]
-    notes = takewhile(lambda row: row[0] in ("AID", "EWEIGHT", "EORDER"), body)
+    notes = takewhile(lambda row: row[:1] in (["AID"], ["EWEIGHT"], ["EORDER"]), body)
     return read_table(
         source,
         options,

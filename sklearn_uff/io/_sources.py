@@ -155,7 +155,8 @@ class TextFile:
                     sep=r"\s+" if self.delimiter == " " else self.delimiter,
                     names=range(width),
                     index_col=False,
-                    converters=dict.fromkeys(text, str),
+                    # The space, stripped later, keeps the name "NA" from being a gap.
+                    converters=dict.fromkeys(text, "{} ".format),
                     decimal=notation.decimal,
                     na_values=list(notation.missing),
                     keep_default_na=False,
@@ -174,7 +175,7 @@ class TextFile:
             raise csv.Error
         # pandas pads a short row, which then ends in a gap.
         last = frame[width - 1]
-        if (last.isna() | (last == "")).any():
+        if (last.isna() | (last == " ")).any():
             expected = (width - 1) * len(frame) + "".join(quoted).count(self.delimiter)
             if self.delimiter == " " or self._count_delimiters(start) != expected:
                 self._check_widths(start, width)

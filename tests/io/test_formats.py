@@ -153,6 +153,8 @@ def test_h5ad(tmp_path, write):
     ],
 )
 def test_real_files(data_folder, name, options, shape, first_sample, first_feature):
+    if name.endswith("h5ad"):
+        pytest.importorskip("anndata")
     matrix = read_matrix(data_folder / "files" / name, **options)
     assert matrix.data.shape == shape
     assert matrix.sample_names[0].startswith(first_sample)
@@ -181,5 +183,6 @@ def test_real_values(data_folder, load_matrix, name, features, stored):
 def test_real_files_that_need_a_word(data_folder):
     with pytest.raises(ValueError, match=r"is empty. RNA-seq series keep their counts"):
         read_matrix(data_folder / "files/gse201926_series_matrix.txt.gz")
+    pytest.importorskip("anndata")
     with pytest.warns(UserWarning, match=r"standardised.*'raw' with `layer`"):
         read_matrix(data_folder / "files/10x_pbmc68k_reduced.h5ad")
