@@ -95,7 +95,7 @@ def selection_curve(
     if quality_func is None:
         if y is None:
             raise ValueError("Pass the classes as `y`, or a `quality_func` of X alone.")
-        quality_func = partial(_kmeans_quality, seed=rng.integers(2**31))
+        quality_func = partial(_kmeans_quality, seed=int(rng.integers(2**31)))
 
     with Tasks(n_jobs, verbose) as tasks:
         with tasks.here():

@@ -210,4 +210,4 @@ class ImputerSearch(
 def _is_comparable(X: FloatArray) -> bool:
     """Tell whether enough samples and features vary for a comparison to mean much."""
     varies = np.fmax.reduce(X, axis=0) > np.fmin.reduce(X, axis=0)
-    return len(X) >= MIN_SAMPLES and np.count_nonzero(varies) >= 2
+    return len(X) >= MIN_SAMPLES and int(varies.sum()) >= 2

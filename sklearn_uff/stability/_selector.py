@@ -206,13 +206,14 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         )
         with Tasks(self.n_jobs, self.verbose) as tasks:
             outcome = run_protocol(X, experiment, draws, tasks, rng)
+            self.selector_ = next(iter(outcome.fitted.values()))
+            with tasks.here():
+                order = best_first(wrapped.scores(self.selector_))
 
         self.results_ = outcome.table
         self.baseline_supports_ = outcome.baselines
-        self.selector_ = next(iter(outcome.fitted.values()))
         # Rounded, so that equal shares tie and 0.8 reaches min_stability=0.8.
         self.stability_scores_ = np.mean(outcome.frequencies, axis=0).round(12)
-        order = best_first(wrapped.scores(self.selector_))
         self.ranks_ = ranks_of(order[best_first(self.stability_scores_[order])])
         if self.n_features_to_select == "auto":
             self.support_ = self.ranks_ <= self._count_stable()

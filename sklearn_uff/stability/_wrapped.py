@@ -31,10 +31,11 @@ _SAME_COLUMNS = {"keep_empty_features": True, "add_indicator": False}
 
 def framer_of(X: MatrixLike) -> Framer | None:
     """Return what rebuilds a pandas or polars dataframe with the columns of `X`."""
+    kind: Any = type(X)
     if hasattr(X, "iloc"):
-        return partial(type(X), columns=X.columns, copy=False)
+        return partial(kind, columns=X.columns, copy=False)
     if hasattr(X, "with_columns"):
-        return partial(type(X), schema=X.columns, orient="row")
+        return partial(kind, schema=X.columns, orient="row")
     return None
 
 
