@@ -77,6 +77,6 @@ def summary(run: Analysis) -> str:
         )
         + f"UFF selected {selected.size:,}{first(selected)}\n"
         f"UDO flagged {worst.size:,}{first(dataset.sample_names[worst])}\n"
-        f"SVD entropy {selector.entropy_:.2f}, "
+        f"SVD entropy {selector.entropy_:#.2g}, "
         f"applicability {selector.applicability_:.2f}"
     )

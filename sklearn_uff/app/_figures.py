@@ -53,24 +53,31 @@ def _drawings(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
     yield "moments", on(plot.MomentsDisplay, selector, X)
 
     outliers = on(plot.OutlierDisplay, run.detector, **samples)
-    yield "outliers", outliers
-    yield "totals", partial(outliers, against=facts.totals, xlabel="Sample's total")
-    if facts.sample_missing.any():
-        percent = 100 * facts.sample_missing
-        yield "gaps", partial(outliers, against=percent, xlabel="Missing values (%)")
 
-    groups = {"components": run.dataset.labels}
-    if run.clusters is not None:
-        groups["clusters"] = np.char.mod("Cluster %2d", run.clusters)
-    for name, labels in groups.items():
-        has_colors = labels is not None or run.clusters is None
-        if has_colors and selector.support_.sum() > 1:
-            yield name, on(plot.ComponentsDisplay, selector, X, labels=labels)
-    labels = next((given for given in groups.values() if given is not None), None)
-    yield (
-        "heatmap",
-        on(plot.HeatmapDisplay, selector, X, labels=labels, **named, **samples),
+    def against(values: Any, xlabel: str, ax: Any) -> None:
+        ax.update_datalim([(0, 0)], updatey=False)  # or tiny differences look large
+        outliers(ax=ax, against=values, xlabel=xlabel)
+
+    yield "outliers", outliers
+    yield "totals", partial(against, facts.totals, "Sample's total")
+    if facts.sample_missing.any():
+        yield "gaps", partial(against, 100 * facts.sample_missing, "Missing values (%)")
+
+    labels = run.dataset.labels
+    clusters = (
+        None if run.clusters is None else np.char.mod("Cluster %2d", run.clusters)
     )
+    colors = clusters if labels is None else labels
+    components = on(plot.ComponentsDisplay, selector, X, labels=colors, **samples)
+    available = min(selector.support_.sum(), X.shape[0] - 1)
+    if available >= 2:
+        yield "components", components
+        if labels is not None and clusters is not None:
+            yield "clusters", partial(components, labels=clusters)
+        elif available >= 4:
+            yield "next", partial(components, components=(3, 4))
+    heatmap = on(plot.HeatmapDisplay, selector, X, labels=colors, **named, **samples)
+    yield "heatmap", heatmap
 
     if run.stability is not None:
         yield "stability", on(plot.StabilityDisplay, run.stability, **named)

@@ -56,6 +56,8 @@ body { font-size: 0.92rem; }
 .shiny-input-container { width: 100% !important; margin-bottom: 0.4rem; }
 .shiny-file-input-progress { height: auto !important; margin-bottom: 0; }
 .progress-bar { white-space: normal; }
+#run { position: sticky; bottom: 0.8rem; z-index: 5; margin-top: 0.5rem; opacity: 1; }
+#run:disabled { background: #8a949e; border-color: #8a949e; }
 .alert { overflow-wrap: anywhere; }
 #preview table { width: auto; font-variant-numeric: tabular-nums; }
 #preview :is(th, td) {
@@ -63,7 +65,7 @@ body { font-size: 0.92rem; }
   text-overflow: ellipsis; white-space: nowrap;
 }
 #preview tr > :first-child { text-align: left; }
-iframe { width: 100%; height: calc(100vh - 13.5rem); min-height: 24rem; border: 0; }
+iframe { width: 100%; height: calc(100vh - 13rem); min-height: 24rem; border: 0; }
 """
 
 
@@ -80,7 +82,7 @@ def _hint(text: str) -> Any:
 
 
 def _folded(title: str, *controls: Any) -> Any:
-    return ui.accordion(ui.accordion_panel(title, *controls), open=False)
+    return ui.div(ui.accordion(ui.accordion_panel(title, *controls), open=False))
 
 
 def make_page(limit: int) -> Any:
@@ -99,7 +101,8 @@ def make_page(limit: int) -> Any:
             {"": "None", "log": LABELS["log"], "cpm": LABELS["cpm"]},
         ),
         ui.panel_conditional(
-            "input.transform", _number("floor"), _number("pseudocount")
+            "input.transform",
+            ui.layout_columns(_number("floor"), _number("pseudocount"), class_="mb-0"),
         ),
         _select("clusters", {"": "None", "auto": "By Quantum Clustering", **counts}),
         ui.input_checkbox("stability", LABELS["stability"]),
@@ -119,6 +122,7 @@ def make_page(limit: int) -> Any:
         ),
         ui.input_action_button("run", "Analyze", class_="btn-primary", disabled=True),
         width=330,
+        open={"desktop": "always", "mobile": "always-above"},
         gap="0.45rem",
     )
     return ui.page_sidebar(
@@ -130,11 +134,11 @@ def make_page(limit: int) -> Any:
         ),
         ui.output_ui("message"),
         ui.navset_underline(
-            ui.nav_panel("Preview", ui.output_ui("preview", class_="pt-3")),
-            ui.nav_panel("Report", ui.output_ui("report", class_="pt-3")),
+            ui.nav_panel("Preview", ui.div(ui.output_ui("preview"), class_="pt-3")),
+            ui.nav_panel("Report", ui.div(ui.output_ui("report"), class_="pt-3")),
             id="tab",
         ),
-        title="UFFizi: informative features and outlying samples",
+        title="sklearn-uff: informative features and outlying samples",
         lang="en",
     )
 
@@ -178,7 +182,8 @@ def welcome() -> Any:
     return ui.div(
         ui.p(
             "Upload a matrix to rank its features by SVD entropy, find its outlying "
-            "samples and see how far to trust the result. Nothing leaves this computer."
+            "samples and see how far to trust the result, as in UFFizi (Gottlieb et "
+            "al. 2010). Nothing leaves this computer."
         ),
         ui.p(
             "It can be a CSV, TSV or Excel table; a GEO series matrix; a GCT, PCL, "

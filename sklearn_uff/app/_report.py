@@ -65,14 +65,15 @@ def render_report(run: Analysis, option_names: dict[str, str] | None = None) -> 
     n_selected = int(run.selector.support_.sum())
     features = take(feature_table(run), slice(min(n_selected, _MOST_ROWS)))
     samples, n_weak = _notable_samples(run)
+    no_gaps = [] if run.profile.feature_missing.any() else ["missing_rate"]
     return environment.get_template("report.html").render(
         run=run,
         n_selected=n_selected,
         n_weak=n_weak,
         notes=[reword(note, option_names) for note in run.notes],
         figures=draw_figures(run),
-        features=_shown(features, skip=["selected", "group"]),
-        samples=_shown(samples, skip=["flagged"]),
+        features=_shown(features, skip=["selected", "group", *no_gaps]),
+        samples=_shown(samples, skip=["flagged", "outlier_rank"]),
         gene_sets=_best_gene_sets(run),
         code=script(run.steps),
         versions=f"sklearn-uff {__version__} and scikit-learn {sklearn.__version__}",

@@ -1,14 +1,13 @@
 """What the web page does for one visitor."""
 
 import asyncio
-import shutil
 import threading
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from shiny import Inputs, Outputs, Session, reactive, render, ui
@@ -77,8 +76,9 @@ class Visit:
         self, input: Inputs, output: Outputs, session: Session, limit: int
     ) -> None:
         self.input, self.output, self.limit = input, output, limit
-        self.home = Path(mkdtemp(prefix="sklearn-uff-"))
-        session.on_ended(lambda: shutil.rmtree(self.home, ignore_errors=True))
+        uploads = TemporaryDirectory(prefix="sklearn-uff-")
+        session.on_ended(uploads.cleanup)
+        self.home = Path(uploads.name)
 
         self.source = reactive.value[Path | None](None)
         self.reading = reactive.value(Reading())
@@ -191,7 +191,8 @@ class Visit:
         paths = self.attached[name]
 
         async def take() -> None:
-            paths.set(await self._upload(name))
+            if accepted := await self._upload(name):
+                paths.set(accepted)
 
         def field() -> Any:
             names = [path.name for path in paths()]
@@ -221,7 +222,7 @@ class Visit:
 
     def _preview(self) -> Any:
         if (dataset := self.dataset()) is None:
-            return _page.welcome()
+            return None if self.problem() else _page.welcome()
         notes = (_page.alert(reword(n, _page.LABELS), "warning") for n in dataset.notes)
         return ui.TagList(*notes, _page.preview_of(dataset))
 

@@ -31,6 +31,8 @@ _OUTSIDE: dict[str, dict[str, Any]] = {
         "loc": "lower right",
         "bbox_to_anchor": (1, 1.01),
         "ncols": 4,
+        "columnspacing": 1.0,
+        "handlelength": 1.4,
         "borderaxespad": 0,
     },
     "beside": {"loc": "upper left", "bbox_to_anchor": (1, 1)},
@@ -47,6 +49,11 @@ def finish(ax: Axes, xlabel: str, ylabel: str) -> None:
     """Label the axes and drop the half of the frame that says nothing."""
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.spines[["top", "right"]].set_visible(False)
+    for axis in ax.xaxis, ax.yaxis:
+        formatter: Any = axis.get_major_formatter()
+        if hasattr(formatter, "set_powerlimits"):
+            formatter.set_powerlimits((-3, 4))
+            formatter.set_useMathText(True)
 
 
 def literal(name: object, width: int = 28) -> str:
@@ -95,9 +102,16 @@ def draw_cut(ax: Axes, at: float, label: str | None, style: str = "--") -> Any:
 
 def draw_points(ax: Axes, x: ArrayLike, y: ArrayLike, total: int, **style: Any) -> Any:
     """Draw some of `total` points, at a size that suits so many."""
-    size = float(np.clip(16 / total**0.2, 2.6, 7))
+    size = float(np.clip(14 / total**0.2, 3, 7))
     style = {"marker": "o", "markersize": size, "markeredgewidth": 0, **style}
     return ax.plot(x, y, linestyle="", rasterized=np.size(x) > MANY_POINTS, **style)[0]
+
+
+def draw_stems(ax: Axes, x: Any, y: Any, total: int, **style: Any) -> Any:
+    """Draw points, on stems from zero while there is room for those."""
+    if total <= 200:
+        ax.vlines(x, 0, y, color=style["color"], linewidth=0.8, alpha=0.55)
+    return draw_points(ax, x, y, total, **style)
 
 
 def split_classes(labels: ArrayLike) -> list[tuple[str, BoolArray, str]]:
@@ -114,36 +128,3 @@ def split_classes(labels: ArrayLike) -> list[tuple[str, BoolArray, str]]:
     if len(classes) > len(shown):
         groups.append(("other", ~np.isin(codes, shown), GREY))
     return groups
-
-
-def label_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: list[str]) -> list[Any]:
-    """Name points in order of importance, leaving out those that find no room."""
-    ax.autoscale_view()
-    points = ax.transData.transform(np.column_stack([x, y]))
-    box_of = require("matplotlib.transforms", "app").Bbox
-    taken = [box_of([point - 3, point + 3]) for point in points]
-    room = ax.bbox.padded(4)
-    texts = []
-    for name, xy in zip(names, np.column_stack([x, y]), strict=True):
-        text = ax.annotate(
-            literal(name, 20),
-            tuple(xy),
-            (0, 0),
-            textcoords="offset points",
-            va="center",
-            fontsize="x-small",
-            color=INK,
-            in_layout=False,
-        )
-        for dx, dy in [(5, 3), (-5, 3), (2, 9), (-2, 9), (5, -5), (-5, -5)]:
-            text.set(position=(dx, dy), ha="left" if dx > 0 else "right")
-            box = text.get_window_extent()
-            if room.count_contains(box.corners()) == 4 and not box.count_overlaps(
-                taken
-            ):
-                taken.append(box.padded(1))
-                texts.append(text)
-                break
-        else:
-            text.remove()
-    return texts

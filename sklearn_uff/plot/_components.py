@@ -27,6 +27,7 @@ from ._canvas import (
     split_classes,
 )
 from ._inputs import as_matrix, names_of_features, one_each, require_fitted
+from ._labels import label_points
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -185,6 +186,8 @@ class ComponentsDisplay:
         Each component's share of the variance.
     labels : array-like of shape (n_samples,), default=None
         Classes or clusters. Beyond twelve, the rarest are drawn as "other".
+    sample_names : array-like of shape (n_samples,), default=None
+        Names, shown for up to 30 samples as far as there is room.
 
     Attributes
     ----------
@@ -210,10 +213,12 @@ class ComponentsDisplay:
         coordinates: FloatArray,
         explained_variance_ratio: FloatArray,
         labels: ArrayLike | None = None,
+        sample_names: ArrayLike | None = None,
     ) -> None:
         self.coordinates = coordinates
         self.explained_variance_ratio = explained_variance_ratio
         self.labels = labels
+        self.sample_names = sample_names
 
     @classmethod
     def from_estimator(cls, selector: Any, X: MatrixLike, **options: Any) -> Self:
@@ -242,6 +247,7 @@ class ComponentsDisplay:
         X: MatrixLike,
         *,
         labels: ArrayLike | None = None,
+        sample_names: ArrayLike | None = None,
         components: tuple[int, int] = (1, 2),
         ax: Axes | None = None,
     ) -> Self:
@@ -253,6 +259,8 @@ class ComponentsDisplay:
             The samples. The features are centred, and not scaled.
         labels : array-like of shape (n_samples,), default=None
             Classes or clusters.
+        sample_names : array-like of shape (n_samples,), default=None
+            Names, shown for up to 30 samples.
         components : pair of int, default=(1, 2)
             The components to draw, counted from 1.
         ax : matplotlib Axes, default=None
@@ -271,6 +279,7 @@ class ComponentsDisplay:
             coordinates=pca.fit_transform(X),
             explained_variance_ratio=pca.explained_variance_ratio_,
             labels=labels,
+            sample_names=sample_names,
         ).plot(ax, components=components)
 
     def plot(
@@ -313,6 +322,8 @@ class ComponentsDisplay:
         finish(ax, *(f"Component {k} ({shares[k - 1]:.0%})" for k in components))
         if self.labels is not None:
             add_legend(ax, "beside")
+        if self.sample_names is not None and count <= 30:
+            label_points(ax, x, y, one_each("sample_names", self.sample_names, count))
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

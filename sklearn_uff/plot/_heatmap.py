@@ -211,7 +211,7 @@ class HeatmapDisplay:
             extend="both",
             pad=0.02,
         )
-        self.colorbar_.set_label("SDs from the feature's mean", fontsize="small")
+        self.colorbar_.set_label("z-score", fontsize="small")
         self.colorbar_.ax.tick_params(labelsize="small")
         self.colorbar_.outline.set_visible(False)
         if self.labels is not None:
@@ -230,13 +230,14 @@ class HeatmapDisplay:
         inset = ax.inset_axes((0, 1.007, 1, 0.028))
         inset.imshow(strip, aspect="auto", interpolation="nearest")
         inset.set_axis_off()
+        characters = int(15 * ax.bbox.width / ax.figure.dpi)
         add_legend(
             inset,
             "lower center",
             handles=handles,
             bbox_to_anchor=(0.5, 1.155),
             bbox_transform=ax.transAxes,
-            ncols=max(1, min(7, 80 // (6 + max(len(h.get_label()) for h in handles)))),
+            ncols=max(1, characters // (5 + max(len(h.get_label()) for h in handles))),
             handlelength=0.9,
             columnspacing=1.2,
             borderaxespad=0,

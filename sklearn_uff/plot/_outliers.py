@@ -11,17 +11,17 @@ from .._utils.ranking import best_first
 from .._utils.typing import FloatArray
 from ._canvas import (
     GREY,
-    MANY_POINTS,
     RED,
     add_legend,
     draw_cut,
     draw_points,
+    draw_stems,
     finish,
-    label_points,
     name_ticks,
     new_axes,
 )
 from ._inputs import one_each, require_fitted
+from ._labels import label_points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,7 +105,7 @@ class OutlierDisplay:
         ax: Axes | None = None,
         *,
         against: ArrayLike | None = None,
-        xlabel: str = "Sample",
+        xlabel: str = "",
         n_labels: int = 5,
     ) -> Self:
         """Draw the degrees.
@@ -117,11 +117,12 @@ class OutlierDisplay:
         against : array-like of shape (n_samples,), default=None
             Values for the horizontal axis, such as each sample's total, which shows
             the dim samples that UDO misses. By default the samples are in order.
-        xlabel : str, default="Sample"
-            The label of that axis.
+        xlabel : str, default=""
+            The name of those values.
         n_labels : int, default=5
             How many flagged samples to name, as far as there is room. Up to 24
-            samples in order are all named on the axis instead.
+            samples in order are all named on the axis instead. The two extremes of
+            `against` are named too.
 
         Returns
         -------
@@ -137,26 +138,22 @@ class OutlierDisplay:
 
         ax = new_axes() if ax is None else ax
         groups = [("Flagged", flagged, RED), ("Not flagged", ~flagged, GREY)]
+        draw = draw_stems if against is None else draw_points
         self.points_ = []
         for name, members, color in groups:
             at, degrees = x[members], self.degrees[members]
-            if against is None and count <= MANY_POINTS / 5:
-                ax.vlines(at, 0, degrees, color=color, linewidth=0.8)
             label = f"{name} ({members.sum():,})"
-            self.points_.append(
-                draw_points(ax, at, degrees, count, color=color, label=label)
-            )
+            self.points_.append(draw(ax, at, degrees, count, color=color, label=label))
         self.cut_ = draw_cut(ax, self.threshold, "Cut")
         if against is None and count <= _MOST_TICKS:
             name_ticks(ax, rows, names)
             n_labels = 0
         ax.margins(y=0.08)
-        ax.ticklabel_format(axis="y", scilimits=(-2, 4), useMathText=True)
-        finish(ax, xlabel, "Outlier degree")
-        add_legend(ax, "above", columnspacing=1.0, handlelength=1.2)
-        worst = best_first(self.degrees)[: min(n_labels, flagged.sum())]
-        self.texts_ = label_points(
-            ax, x[worst], self.degrees[worst], list(names[worst])
-        )
+        finish(ax, "Sample" if against is None else xlabel, "Outlier degree")
+        add_legend(ax, "above")
+        named = list(best_first(self.degrees)[: min(n_labels, flagged.sum())])
+        if against is not None and n_labels:
+            named = list(dict.fromkeys([*named, x.argmin(), x.argmax()]))
+        self.texts_ = label_points(ax, x[named], self.degrees[named], names[named])
         self.ax_, self.figure_ = ax, ax.figure
         return self

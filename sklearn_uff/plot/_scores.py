@@ -19,10 +19,10 @@ from ._canvas import (
     draw_cut,
     draw_points,
     finish,
-    label_points,
     new_axes,
 )
 from ._inputs import as_matrix, names_of_features, require_fitted
+from ._labels import label_points
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -41,8 +41,9 @@ def _stretch_ends(ax: Axes, count: int) -> None:
         return special.expit(position) * (count + 1)
 
     ax.set_xscale("function", functions=(forward, inverse))
-    ticks = [10**power for power in range(10) if 10**power <= 0.6 * count] + [count]
-    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    ticks = [10**power for power in range(10) if 10**power <= 0.6 * count]
+    texts = [f"{tick // 1000}k" if tick >= 1000 else str(tick) for tick in ticks]
+    ax.set_xticks([*ticks, count], [*texts, f"{count:,}"])
     ax.set_xlim(0.7, count + 0.3)
 
 
@@ -190,13 +191,14 @@ class ScoreDisplay:
         if self.selection_threshold != self.threshold:
             cuts.append((self.selection_threshold, "Cut used", ":"))
         self.cuts_ = [draw_cut(ax, *cut) for cut in cuts if np.isfinite(cut[0])]
-        ax.ticklabel_format(axis="y", scilimits=(-2, 4), useMathText=True)
         finish(ax, _rank_label(stretch), "Score")
-        add_legend(ax, "upper right")
+        top, bottom = np.nanmax(self.scores), np.nanmin(self.scores)
+        add_legend(ax, "upper right" if top > -bottom else "lower left")
+        ax.margins(y=0.1)
         names = names_of_features(self.feature_names, None, self.scores.size)
         best = best_first(self.scores)[:n_labels]
         self.texts_ = label_points(
-            ax, np.arange(best.size) + 1, self.scores[best], list(names[best])
+            ax, np.arange(best.size) + 1, self.scores[best], names[best]
         )
         self.ax_, self.figure_ = ax, ax.figure
         return self
@@ -206,6 +208,7 @@ class MomentsDisplay:
     """The mean and the variance of each feature, in the order of the scores.
 
     Both ends of the ranking vary much. A variance filter keeps both; UFF keeps one.
+    A panel whose values span a wide range is logarithmic, and leaves out zeros.
 
     Parameters
     ----------

@@ -17,6 +17,7 @@ from ._canvas import (
     add_legend,
     draw_curve,
     draw_cut,
+    draw_stems,
     finish,
     literal,
     log_ticks,
@@ -53,7 +54,7 @@ class StabilityDisplay:
 
     Attributes
     ----------
-    bars_ : list of matplotlib StepPatch
+    points_ : list of matplotlib Line2D
         The features inside and outside the unperturbed list.
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
@@ -117,14 +118,14 @@ class StabilityDisplay:
         ).plot(**options)
 
     def plot(self, ax: Axes | None = None, *, max_features: int | None = None) -> Self:
-        """Draw the bars.
+        """Draw the features.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw; by default a new figure.
         max_features : int, default=None
-            How many to show; by default twice the length of the unperturbed list.
+            How many to show; by default 1.5 times the unperturbed list.
 
         Returns
         -------
@@ -133,35 +134,30 @@ class StabilityDisplay:
         check_number(
             "max_features", max_features, integer=True, at_least=1, also=[None]
         )
-        shown = np.argsort(self.ranks)[: max_features or 2 * self.baseline.sum()]
+        shown = np.argsort(self.ranks)[: max_features or self.baseline.sum() * 3 // 2]
         ax = new_axes() if ax is None else ax
-        edges = np.arange(shown.size + 1) + 0.5
+        places, values = np.arange(shown.size) + 1, self.stability[shown]
+        listed = self.baseline[shown]
         groups = [
-            ("Selected on the full data", self.baseline, RED),
-            ("Only under perturbation", ~self.baseline, GREY),
+            ("In the unperturbed list", listed, RED),
+            ("Not in it", ~listed, GREY),
         ]
-        self.bars_ = [
-            ax.stairs(
-                (self.stability * members)[shown],
-                edges,
-                fill=True,
-                linewidth=0,
-                color=color,
-                label=name,
-                rasterized=shown.size > 1000,
+        self.points_ = [
+            draw_stems(
+                ax, places[own], values[own], shown.size, color=color, label=name
             )
-            for name, members, color in groups
+            for name, own, color in groups
+            if own.any()
         ]
         if np.isfinite(self.threshold):
             stable = np.count_nonzero(self.stability >= self.threshold)
             draw_cut(ax, self.threshold, f"{stable:,} reach {self.threshold:g}")
         if shown.size <= 30:
-            ax.vlines(edges[1:-1], 0, 1, color=ax.get_facecolor(), zorder=1.5)
             names = names_of_features(self.feature_names, None, self.ranks.size)
-            name_ticks(ax, edges[1:] - 0.5, names[shown])
-        ax.set(xlim=(edges[0], edges[-1]), ylim=(0, 1.02))
+            name_ticks(ax, places, names[shown])
+        ax.set_ylim(-0.02, 1.04)
         finish(ax, "Features, by stability", "Share of the runs that select it")
-        add_legend(ax, "above", columnspacing=1.0, handlelength=1.2)
+        add_legend(ax, "above")
         self.ax_, self.figure_ = ax, ax.figure
         return self
 
@@ -255,7 +251,7 @@ class PerturbationDisplay:
         if measure == "quality":
             ax.plot([], "--", color=GREY, lw=1, label="On all features")
         if measure in ("similarity", "nogueira"):
-            ax.set_ylim(min(0, values[known].min()), 1.02)
+            ax.set_ylim(min(0.5, np.fmin(values, low)[known].min() - 0.03), 1.02)
         log_ticks(ax, percent, "{:g}%")
         finish(ax, "Data lost", _MEASURES[measure])
         add_legend(ax, "beside" if measure == "quality" else "best")

@@ -1,0 +1,103 @@
+"""Draw the manual's pictures of the displays: ``python docs/make_images.py``."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sklearn_uff import (
+    PerturbationStability,
+    QuantumClustering,
+    UDOOutlierDetector,
+    UFFSelector,
+    plot,
+)
+from sklearn_uff.datasets import load_srbct
+from sklearn_uff.metrics import pair_jaccard_score
+
+IMAGES = Path(__file__).parent / "images"
+ONE, TWO = (6.0, 3.8), (11.0, 3.8)
+
+
+def save(name: str, size: tuple[float, float], draw: Callable[[Figure], Any]) -> None:
+    """Draw a figure and write it."""
+    figure = Figure(size, dpi=125, layout="constrained")
+    draw(figure)
+    figure.savefig(IMAGES / f"{name}.png", pil_kwargs={"optimize": True})
+
+
+def jaccard(X: np.ndarray, y: np.ndarray) -> float:
+    """The papers' quality: how well Quantum Clustering finds the classes."""
+    return pair_jaccard_score(y, QuantumClustering().fit_predict(X))
+
+
+def main() -> None:
+    """Draw every picture, from the SRBCT tumours."""
+    srbct = load_srbct(as_frame=True)
+    X, labels = srbct.data, srbct.target_names[srbct.target]
+    selector = UFFSelector().fit(X)
+    detector = UDOOutlierDetector().fit(X)
+    stable = PerturbationStability(n_repeats=10, quality_func=jaccard, random_state=0)
+    stable.fit(X, labels)
+
+    def scores(ax: Any) -> None:
+        plot.ScoreDisplay.from_estimator(selector, ax=ax)
+
+    def outliers(ax: Any) -> None:
+        plot.OutlierDisplay.from_estimator(detector, sample_names=X.index, ax=ax)
+
+    def heatmap(ax: Any, **options: Any) -> None:
+        plot.HeatmapDisplay.from_estimator(selector, X, labels=labels, ax=ax, **options)
+
+    def features(figure: Figure) -> None:
+        left, right = figure.subfigures(1, 2)
+        plot.MomentsDisplay.from_estimator(
+            selector, X, ax=left.subplots(2, sharex=True)
+        )
+        plot.ProjectionDisplay.from_estimator(selector, X, ax=right.subplots())
+
+    def stability(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2)
+        plot.StabilityDisplay.from_estimator(stable, ax=left)
+        plot.PerturbationDisplay.from_estimator(stable, ax=right)
+
+    def quality(figure: Figure) -> None:
+        left, right = figure.subplots(1, 2, width_ratios=[1.15, 1])
+        plot.SelectionCurveDisplay.from_data(
+            X, labels, quality_func=jaccard, random_state=0, ylabel="Jaccard", ax=left
+        )
+        plot.PerturbationDisplay.from_estimator(stable, measure="quality", ax=right)
+        right.set_ylabel("Jaccard")
+
+    def components(figure: Figure) -> None:
+        for ax, pair in zip(figure.subplots(1, 2), [(1, 2), (3, 4)], strict=True):
+            plot.ComponentsDisplay.from_estimator(
+                selector, X, labels=labels, components=pair, ax=ax
+            )
+
+    def overview(figure: Figure) -> None:
+        panels = figure.subfigures(1, 3, width_ratios=[1, 1.35, 1], wspace=0.03)
+        scores(panels[0].subplots())
+        heatmap(panels[1].subplots(), max_features=88)
+        plot.PerturbationDisplay.from_estimator(stable, ax=panels[2].subplots())
+        titles = [
+            f"UFF keeps {selector.support_.sum()} of {X.shape[1]:,} genes",
+            "Found without labels, they mark the tumour types",
+            "The list survives lost data",
+        ]
+        for panel, title in zip(panels, titles, strict=True):
+            panel.suptitle(title, fontweight="bold", fontsize=11)
+
+    IMAGES.mkdir(exist_ok=True)
+    save("scores", ONE, lambda figure: scores(figure.subplots()))
+    save("outliers", ONE, lambda figure: outliers(figure.subplots()))
+    save("heatmap", (8.0, 6.4), lambda figure: heatmap(figure.subplots()))
+    for draw in features, stability, quality, components:
+        save(draw.__name__, TWO, draw)
+    save("overview", (13.0, 4.2), overview)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Names beside points, where they cover nothing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._canvas import INK, literal
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike
+
+#: Where a name may stand, in points from its dot, best first.
+_OFFSETS = [(6, 1), (-6, 1), (4, 7), (-4, 7), (4, -7), (-4, -7), (0, 9), (0, -9)]
+
+
+def label_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Iterable) -> list[Any]:
+    """Name points in order of importance, leaving out those that find no room."""
+    ax.autoscale_view()
+    pixels = ax.figure.dpi / 72
+    dots, taken = [np.empty((0, 2))], []
+    for line in ax.lines:
+        if line.get_marker() == "None":
+            taken.append(line.get_window_extent().padded(pixels))
+        else:
+            dots.append(ax.transData.transform(line.get_xydata()))
+    points = np.concatenate(dots)
+
+    def is_free(box: Any) -> bool:
+        inside = ax.bbox.padded(2 * pixels).count_contains(box.corners()) == 4
+        covers = box.padded(2 * pixels).count_contains(points)
+        return inside and not covers and not box.count_overlaps(taken)
+
+    texts = []
+    for name, point in zip(names, np.column_stack([x, y]), strict=True):
+        text = ax.annotate(
+            literal(name, 20),
+            tuple(point),
+            (0, 0),
+            textcoords="offset points",
+            va="center",
+            fontsize="x-small",
+            color=INK,
+            in_layout=False,
+        )
+        for dx, dy in _OFFSETS:
+            text.set(position=(dx, dy), ha=["center", "left", "right"][np.sign(dx)])
+            if is_free(box := text.get_window_extent()):
+                taken.append(box.padded(pixels))
+                texts.append(text)
+                break
+        else:
+            text.remove()
+    return texts
