@@ -23,7 +23,7 @@ from sklearn.svm import SVC
 from sklearn.utils import check_array
 
 from sklearn_uff import FunctionalProfile, SAMSelector
-from sklearn_uff._utils.typing import FloatArray, IntArray
+from sklearn_uff._utils.typing import BoolArray, FloatArray, IntArray
 from sklearn_uff.genesets import GeneSets, enrich
 
 from .gene_sets_data import go_files, load_frame, load_go
@@ -68,15 +68,12 @@ def sam() -> None:
     """1000 permutations on 100 x 20000."""
     X, y = planted(100, 20_000, 1000)
     peer = samr_seconds(X, y, 1000)
-
-    def row(n_jobs: int | None) -> tuple[object, ...]:
-        selector = SAMSelector(n_permutations=1000, n_jobs=n_jobs, random_state=0)
-        job = partial(selector.fit, X, y)
-        (ours,) = race(job, budget=1)
-        return n_jobs, ours, peer, peer / ours, peak_megabytes(job)
-
-    header = ["n_jobs", "Ours, s", "samr, s", "Ratio", "Our peak, MB"]
-    print_table(header, map(row, [None, 2]))
+    job = partial(SAMSelector(n_permutations=1000, random_state=0).fit, X, y)
+    (ours,) = race(job, budget=1)
+    print_table(
+        ["Ours, s", "samr, s", "Ratio", "Our peak, MB"],
+        [(ours, peer, peer / ours, peak_megabytes(job))],
+    )
 
 
 def read_with_goatools() -> tuple[Any, dict[str, set[str]]]:
@@ -202,25 +199,28 @@ def inputs() -> None:
 
 
 def fdr() -> None:
-    """The realised false discovery rate at fdr=0.1, over 200 sets of 20 x 2000."""
+    """The realised false discovery rate at fdr=0.1, over 400 sets of 20 x 2000."""
 
     def row(n_changed: int, shift: float) -> Iterator[object]:
         yield from (n_changed, shift)
-        for quantile in (0.5, 0.9):
-            calls = np.array(
-                [
-                    SAMSelector(fdr_quantile=quantile, random_state=seed)
-                    .fit(*planted(20, 2000, n_changed, shift, seed))
-                    .significant_
-                    for seed in range(200)
-                ]
+        fits = [
+            SAMSelector(random_state=seed).fit(
+                *planted(20, 2000, n_changed, shift, seed)
             )
-            called, false = calls.sum(axis=1), calls[:, n_changed:].sum(axis=1)
+            for seed in range(400)
+        ]
+        for calls in [sam.significant_ for sam in fits], [*map(samr_calls, fits)]:
+            called, false = np.sum(calls, 1), np.array(calls)[:, n_changed:].sum(1)
             yield from (called.mean(), (false / np.maximum(called, 1)).mean())
 
-    cases = [(400, 2.0), (100, 2.0), (100, 1.0), (10, 3.0), (0, 0.0)]
+    def samr_calls(sam: SAMSelector) -> BoolArray:
+        table, d = sam.delta_table_, sam.statistics_
+        row = np.append(np.flatnonzero(table["fdr"] <= 0.1), -1)[0]
+        return (d <= table["lower_cut"][row]) | (d >= table["upper_cut"][row])
+
+    cases = [(400, 2.0), (100, 2.0), (100, 1.0), (10, 3.0), (1, 5.0), (0, 0.0)]
     print_table(
-        ["Changed", "By, SD", "Called", "FDR", "Called at 0.9", "FDR at 0.9"],
+        ["Changed", "By, SD", "Called", "FDR", "Called, samr's rule", "Its FDR"],
         (tuple(row(*case)) for case in cases),
     )
 

@@ -32,7 +32,7 @@ LIMITS = [0.0, 0.05, 0.1, 0.2, 0.4]
 IMPUTERS = {
     "zero": uff.ZeroImputer(),
     "KNN": uff.FeatureKNNImputer(n_neighbors=15, weights="distance"),
-    "LLS": uff.LLSImputer(random_state=0),
+    "LLS": uff.LLSImputer(),
     "BPCA": uff.BPCAImputer(),
 }
 CLASSIFIERS = {

@@ -89,6 +89,8 @@ def read_gaf(
         if "NOT" in qualifier.upper() or evidence.strip() in exclude_evidence:
             continue
         annotations[term.strip(), aspect.strip()].add(fields[column].strip())
+    if not annotations:
+        raise ValueError(f"{path} holds no annotations, or only excluded ones.")
     return annotations
 
 

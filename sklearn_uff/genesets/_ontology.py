@@ -73,7 +73,7 @@ def direct_genes(
     if not any(genes.values()):
         raise ValueError(
             "No annotation is left for the ontology's terms. Check that the two "
-            "files belong together, and `namespace` and `exclude_evidence`."
+            "files belong together, and that they cover `namespace`."
         )
     if lost:
         warnings.warn(

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._utils.checks import check_flag, check_n_jobs, check_number, make_rng
+from .._utils.checks import check_flag, check_number, make_rng
 from .._utils.frames import validate_wide
 from .._utils.ranking import best_first, ranks_of
 from .._utils.typing import BoolArray, IntArray, MatrixLike, Seed
@@ -40,8 +40,6 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         The median is samr's default, and 0.9 its stricter estimate.
     min_features_to_select : int, default=1
         If fewer features are significant, the best of the others make up the number.
-    n_jobs : int, default=None
-        The number of threads; -1 uses all cores. It never changes the result.
     random_state : int, Generator or RandomState, default=None
         Seeds the permutations.
 
@@ -70,10 +68,12 @@ class SAMSelector(SelectorMixin, BaseEstimator):
     pi0_ : float
         The estimated share of unchanged features among those that vary.
     delta_ : float
-        The smallest delta in `delta_table_` that meets `fdr`, or else the last.
+        The smallest delta whose ``adjusted_fdr`` meets `fdr`, or else the last.
     delta_table_ : dict of ndarray
         For 50 values of ``delta``: ``lower_cut``, ``upper_cut``, ``n_called``,
-        ``n_false`` and ``fdr``, which is NaN where nothing is called.
+        ``n_false``, samr's ``fdr``, and ``adjusted_fdr``, which counts up to one more
+        false call so that short lists are not flattered. Both rates are NaN where
+        nothing is called.
     expected_statistics_ : ndarray of shape (n_varying_features,)
         The mean over the permutations of the sorted statistics.
     n_features_in_ : int
@@ -101,10 +101,10 @@ class SAMSelector(SelectorMixin, BaseEstimator):
     --------
     >>> import numpy as np
     >>> from sklearn_uff import SAMSelector
-    >>> X = np.random.default_rng(0).normal(size=(20, 200))
+    >>> X = np.random.default_rng(1).normal(size=(20, 200))
     >>> y = np.repeat(["normal", "tumour"], 10)
     >>> X[10:, :3] += [4, 4, -4]
-    >>> sam = SAMSelector(fdr=0.01, random_state=0).fit(X, y)
+    >>> sam = SAMSelector(random_state=0).fit(X, y)
     >>> sam.get_support(indices=True)
     array([0, 1, 2])
     >>> sam.signs_[:3]
@@ -121,7 +121,6 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         paired: bool = False,
         fdr_quantile: float = 0.5,
         min_features_to_select: int = 1,
-        n_jobs: int | None = None,
         random_state: Seed = None,
     ) -> None:
         self.fdr = fdr
@@ -129,7 +128,6 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         self.paired = paired
         self.fdr_quantile = fdr_quantile
         self.min_features_to_select = min_features_to_select
-        self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(self, X: MatrixLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -161,7 +159,7 @@ class SAMSelector(SelectorMixin, BaseEstimator):
             labellings = shuffle_labels(labels, self.n_permutations, rng)
         if not design.varies.any():
             raise ValueError("No feature of X differs between the samples compared.")
-        found = analyse(design, labellings, self.fdr, self.fdr_quantile, self.n_jobs)
+        found = analyse(design, labellings, self.fdr, self.fdr_quantile)
 
         def for_all_features(values: np.ndarray, if_constant: Any) -> np.ndarray:
             full = np.full(design.varies.size, if_constant)
@@ -189,7 +187,6 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         for name in ("n_permutations", "min_features_to_select"):
             check_number(name, getattr(self, name), integer=True, at_least=1)
         check_flag("paired", self.paired)
-        check_n_jobs(self.n_jobs)
 
     def _get_support_mask(self) -> BoolArray:
         check_is_fitted(self, "support_")

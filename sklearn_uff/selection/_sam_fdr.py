@@ -9,6 +9,7 @@ from ._sam_null import NullScores
 from ._sam_statistic import Design, observed_scores
 
 _N_DELTAS = 50
+_SMALL_COUNT = 10
 #: Scores this close, relative to their size, differ by rounding alone.
 _TIE = 1e-10
 
@@ -61,15 +62,11 @@ def _upper_q_values(
 
 
 def analyse(
-    design: Design,
-    labellings: IntArray,
-    fdr: float,
-    fdr_quantile: float,
-    n_jobs: int | None,
+    design: Design, labellings: IntArray, fdr: float, fdr_quantile: float
 ) -> Analysis:
     """Compare the scores under the true labels with those under `labellings`."""
     scores, fudge = observed_scores(design)
-    null = NullScores(design, fudge, labellings, n_jobs)
+    null = NullScores(design, fudge, labellings)
     order = np.argsort(scores)
     ascending, expected = scores[order], null.expected
 
@@ -89,8 +86,14 @@ def analyse(
     pi0 = min(1.0, 2 * float(central.mean()))
 
     called = count_beyond(np.searchsorted(ascending, cuts))
-    false = pi0 * np.quantile(count_beyond(null_below), fdr_quantile, axis=0)
-    rates = np.divide(false, called, out=np.full(_N_DELTAS, np.nan), where=called > 0)
+    null_called = count_beyond(null_below)
+    typical = np.quantile(null_called, fdr_quantile, axis=0)
+    # The median count is 0 as soon as half the labellings have none, which would pass
+    # the top of pure noise. So a small count moves towards the mean, by at most 1.
+    ceiling = typical + (typical < _SMALL_COUNT)
+    adjusted = np.clip(null_called.mean(axis=0), typical, ceiling)
+    per_call = pi0 / np.where(called > 0, called, np.nan)
+    rates, adjusted_rates = typical * per_call, adjusted * per_call
 
     capped = np.fmin(rates, 1.0)
     down, up = -ascending[ascending < 0][::-1], ascending[ascending >= 0]
@@ -101,7 +104,7 @@ def analyse(
     )
 
     # The last delta is the widest gap, so its row calls nothing.
-    row = np.append(np.flatnonzero(rates <= fdr), _N_DELTAS - 1)[0]
+    row = np.append(np.flatnonzero(adjusted_rates <= fdr), _N_DELTAS - 1)[0]
     unit = design.r_per_effect / design.s_per_spread
     return Analysis(
         statistics=unit * scores,
@@ -116,7 +119,8 @@ def analyse(
             "lower_cut": unit * lower,
             "upper_cut": unit * upper,
             "n_called": called,
-            "n_false": false,
+            "n_false": pi0 * typical,
             "fdr": rates,
+            "adjusted_fdr": adjusted_rates,
         },
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._utils.parallel import map_blocks, slices
+from .._utils.parallel import slices
 from .._utils.typing import FloatArray, IntArray
 from ._sam_statistic import Design, sorted_scores
 
@@ -23,11 +23,8 @@ class NullScores:
     a fixed size, and the others are computed again.
     """
 
-    def __init__(
-        self, design: Design, fudge: float, labellings: IntArray, n_jobs: int | None
-    ) -> None:
-        self._design, self._fudge, self._n_jobs = design, fudge, n_jobs
-        self._labellings = labellings
+    def __init__(self, design: Design, fudge: float, labellings: IntArray) -> None:
+        self._design, self._fudge, self._labellings = design, fudge, labellings
         n_features = design.totals.size
         self._size = len(labellings) * n_features
         height = max(_LEAST_BLOCK_ROWS, _BLOCK_VALUES // max(design.values.shape))
@@ -45,13 +42,11 @@ class NullScores:
         self.expected = total / len(labellings)
         self._sample = np.sort(np.concatenate(samples))
 
-    def _score(self, rows: slice) -> FloatArray:
-        return sorted_scores(self._design, self._fudge, self._labellings[rows])
-
     def _read(self) -> Iterator[FloatArray]:
         missing = self._blocks[len(self._kept) :]
         yield from self._kept
-        yield from map_blocks(self._score, missing, self._n_jobs)
+        for rows in missing:
+            yield sorted_scores(self._design, self._fudge, self._labellings[rows])
 
     def _bracket(self, rank: int) -> tuple[float, float]:
         """Return bounds on the pooled scores of this rank and the next.

@@ -1,5 +1,4 @@
 import math
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from benchmarks.gene_sets import planted
+from benchmarks.harness import peak_megabytes
 from benchmarks.reference import gene_sets as reference
 from sklearn_uff import SAMSelector
 from sklearn_uff.selection import _sam, _sam_null
@@ -109,7 +109,7 @@ def test_pooled_quantiles_and_counts_are_exact(n_features, n_rows, n_values, see
     design = kernels.unpaired_design(X, y)
     labellings = kernels.shuffle_labels(y, n_rows, rng)
     scores = kernels.sorted_scores(design, 1.0, labellings)
-    null, cuts = _sam_null.NullScores(design, 1.0, labellings, None), scores[0, :3]
+    null, cuts = _sam_null.NullScores(design, 1.0, labellings), scores[0, :3]
     for levels in [(0.25, 0.75), (0.0, 0.5)]:
         counts, quantiles = null.summarise(cuts, levels)
         assert_allclose(quantiles, np.quantile(scores, levels), atol=1e-12)
@@ -129,6 +129,16 @@ def test_realised_fdr_holds_on_planted_data(design):
         found.append(called[:100].mean())
     assert 0.05 < np.mean(shares) < 0.115
     assert np.mean(found) > 0.6
+
+
+def test_pure_noise_is_seldom_called():
+    fits = [fit(*planted(20, 300, 0, seed=seed)) for seed in range(100)]
+    assert np.mean([sam.significant_.any() for sam in fits]) < 0.2
+    assert np.mean([(sam.delta_table_["fdr"] <= 0.1).any() for sam in fits]) > 0.3
+
+
+def test_one_clear_feature_is_called():
+    assert fit(*planted(20, 300, 1, 6)).significant_[0]
 
 
 def test_nothing_significant_still_selects_the_best():
@@ -248,19 +258,14 @@ def test_column_order_does_not_matter():
     assert_same(fit(X, y), fit(X[:, order], y), order)
 
 
-@pytest.mark.parametrize("n_jobs", [None, 2])
-def test_memory_is_bounded_and_blocks_do_not_matter(n_jobs, monkeypatch):
+def test_memory_is_bounded_and_blocks_do_not_matter(monkeypatch):
     X, y = planted(20, 2500, 50, 2)
     whole = fit(X, y, n_permutations=1000)
     monkeypatch.setattr(_sam_null, "_BLOCK_VALUES", 1)
     monkeypatch.setattr(_sam_null, "_KEPT_VALUES", 100_000)
-    assert_same(fit(X, y, n_permutations=1000, n_jobs=n_jobs), whole)
-    if n_jobs is None:
-        tracemalloc.start()
-        fit(X, y, n_permutations=1000)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        assert peak < 1000 * 2500 * 8 / 2
+    assert_same(fit(X, y, n_permutations=1000), whole)
+    all_scores = 1000 * 2500 * 8 / 1e6
+    assert peak_megabytes(lambda: fit(X, y, n_permutations=1000)) < all_scores / 2
 
 
 @pytest.mark.parametrize(
