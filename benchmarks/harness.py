@@ -1,5 +1,6 @@
 """Timing, memory and printing for the benchmarks."""
 
+import argparse
 import platform
 import time
 import tracemalloc
@@ -64,3 +65,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:
         print("| " + " | ".join(map(cell, row)) + " |", flush=True)
+
+
+def run_parts(*parts: Callable[[], None], peers: Sequence[str] = ()) -> None:
+    """Run the parts that the command line names, or else all of them."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("part", nargs="*", help=", ".join(by_name))
+    names = parser.parse_args().part or list(by_name)
+    if unknown := set(names) - set(by_name):
+        parser.error(f"no part is called {unknown.pop()!r}")
+    print_environment(*peers)
+    for name in names:
+        by_name[name]()

@@ -69,7 +69,7 @@ _HOMES = {
     "MissingRateFilter": "selection",
     "PerturbationStability": "stability",
     "QuantumClustering": "cluster",
-    "SAMSelector": "selection._sam",
+    "SAMSelector": "selection",
     "UDOOutlierDetector": "outliers",
     "UFFSelector": "selection",
     "WeightedAverageImputer": "impute",

@@ -6,7 +6,7 @@ computation. docs/mathematics.md has the derivations.
 """
 
 from .add_one import Reference, addition_scores, reference_of
-from .blocks import Blocks, dense, is_dask
+from .blocks import Blocks, Cost, dense, is_dask
 from .criteria import Criterion, CriterionLike, FirstOrder
 from .cuts import cuts, order_of, rounding
 from .decomposition import Decomposition, check_not_zero, decompose
@@ -18,6 +18,7 @@ from .validation import check_criterion, check_matrix, check_options
 
 __all__ = [
     "Blocks",
+    "Cost",
     "Criterion",
     "CriterionLike",
     "Decomposition",

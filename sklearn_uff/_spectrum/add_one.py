@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.typing import FloatArray
-from .blocks import Block, Blocks, Piece, dense, squared_lengths
+from .blocks import Block, Blocks, Cost, Piece, dense, squared_lengths
 from .criteria import Criterion
 from .items import Items
 from .spectrum import Spectrum
@@ -75,7 +75,9 @@ def addition_scores(
     rank = reference.values.size
     return replace(new, exponent=new.exponent + reference.exponent).fold(
         partial(_score_block, reference, criterion),
-        flops=criterion.flops(rank) + 2 * rank * new.shape[1],
-        width=max(rank, 64),
-        output=rank * new.shape[1] // 2,
+        Cost(
+            criterion.flops(rank) + 2 * rank * new.shape[1],
+            max(rank, 64),
+            rank * new.shape[1],
+        ),
     )[1]

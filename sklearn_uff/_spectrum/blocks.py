@@ -2,9 +2,11 @@
 
 import operator
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -21,8 +23,20 @@ Kernel: TypeAlias = Callable[[Block], Piece]
 
 # Above this share of non-zeros, BLAS on a densified block beats sparse products.
 _DENSE_FROM = 0.08
-# Work, in floating-point operations, that repays one joblib task.
-_TASK_FLOPS = 1e9
+# Work, in floating-point operations, that repays starting a thread.
+_THREAD_FLOPS = 8e7
+# Products with more entries than this are better left to the threads of BLAS.
+_BLAS_SCALES_FROM = 600**2
+
+
+class Cost(NamedTuple):
+    """What a kernel needs, from which the block size and the threads follow."""
+
+    #: The work for one row, and the numbers held for it.
+    flops: float
+    width: int = 1
+    #: The numbers read or written for each block, whatever its size.
+    fixed: int = 0
 
 
 def is_dask(X: object) -> bool:
@@ -65,39 +79,35 @@ def _cut(matrix: MatrixLike, rows: slice | IntArray, exponent: int) -> Block:
     return block
 
 
-def _block_rows(matrix: MatrixLike, width: int, output: int) -> int:
-    """Choose the rows per block: few enough for the cache, enough for the sum."""
-    if not sparse.issparse(matrix):
-        width = max(width, matrix.shape[1])
-    else:
-        width = max(width, matrix.nnz // max(1, matrix.shape[0]), 1)
-        output = max(output, 2**19)
-    return max(64, min(max(2**17, 4 * output), 2**22) // width)
-
-
 def _fold_chunk(
     kernel: Kernel,
+    cost: Cost,
     exponent: int,
-    width: int,
-    output: int,
+    n_jobs: int | None,
     matrix: MatrixLike,
-    rows: slice | IntArray,
+    rows: IntArray | None,
 ) -> Piece:
-    """Run the kernel over some rows of a matrix that is at hand."""
-    densify = False
+    """Run the kernel over the rows of a matrix that is at hand."""
+    n_rows, n_columns = matrix.shape
+    stays_sparse = False
     if sparse.issparse(matrix):
         matrix = matrix.tocsr()
-        densify = matrix.nnz > _DENSE_FROM * matrix.shape[0] * matrix.shape[1]
-    size = _block_rows(matrix, max(width, densify * matrix.shape[1]), output)
-    if isinstance(rows, slice):
-        cuts: list[Any] = [
-            slice(rows.start + part.start, rows.start + part.stop)
-            for part in slices(rows.stop - rows.start, size)
-        ]
-    else:
-        cuts = [rows[part] for part in slices(rows.size, size)]
-    blocks = (_cut(matrix, cut, exponent) for cut in cuts)
-    return _merge(map(kernel, map(dense, blocks) if densify else blocks))
+        stays_sparse = matrix.nnz < _DENSE_FROM * n_rows * n_columns
+
+    # A block should fit the cache, yet outweigh what every block costs anyway.
+    numbers = min(max(2**21 if stays_sparse else 2**17, 4 * cost.fixed), 2**22)
+    stored = matrix.nnz // n_rows + 1 if stays_sparse else n_columns
+    n_rows = n_rows if rows is None else rows.size
+    threads = min(n_threads(n_jobs), 1 + int(n_rows * cost.flops / _THREAD_FLOPS))
+    if cost.fixed > _BLAS_SCALES_FROM and not stays_sparse:
+        threads = 1
+    size = min(numbers // max(stored, cost.width), -(-n_rows // threads))
+
+    def run(part: slice) -> Piece:
+        block = _cut(matrix, part if rows is None else rows[part], exponent)
+        return kernel(block if stays_sparse else dense(block))
+
+    return _merge(map_blocks(run, slices(n_rows, size), threads))
 
 
 @dataclass(frozen=True)
@@ -127,49 +137,32 @@ class Blocks:
         right = np.ascontiguousarray(right)
         return self.fold(
             lambda block: (None, (block @ right).T),
-            flops=2 * right.size,
-            width=right.shape[1],
-            output=right.size // 2,
+            Cost(2 * right.size, right.shape[1], right.size),
         )[1].T
 
-    def fold(
-        self, kernel: Kernel, *, flops: float, width: int = 0, output: int = 0
-    ) -> Piece:
-        """Make one pass: run `kernel` on each block, and merge what it yields.
-
-        For each row the kernel spends `flops` and holds `width` numbers; for each
-        block it reads or writes `output` numbers more, whatever the block's size.
-        """
-        run = partial(_fold_chunk, kernel, self.exponent, width, output)
+    def fold(self, kernel: Kernel, cost: Cost) -> Piece:
+        """Make one pass: run `kernel` on each block, and merge what it yields."""
+        run = partial(_fold_chunk, kernel, cost, self.exponent)
         if is_dask(self.matrix):
-            return self._fold_dask(run)
-        matrix = self.matrix.tocsr() if sparse.issparse(self.matrix) else self.matrix
-        n_rows = self.shape[0]
-        threads = n_threads(self.n_jobs)
-        rounds = min(int(n_rows * flops / _TASK_FLOPS / threads), 1 if output else 4)
-        parts = slices(n_rows, -(-n_rows // max(1, rounds * threads)))
-        tasks: list[Any] = parts if self.rows is None else [self.rows[p] for p in parts]
-        return _merge(map_blocks(partial(run, matrix), tasks, self.n_jobs))
+            return _fold_dask(partial(run, 1), self.matrix, self.rows)
+        return run(self.n_jobs, self.matrix, self.rows)
 
-    def _fold_dask(self, run: Callable[..., Piece]) -> Piece:
-        """Run each chunk where it lies, and merge the pieces there in a tree."""
-        from dask import delayed
 
-        matrix = self.matrix
-        if matrix.numblocks[1] > 1:
-            matrix = matrix.rechunk({0: "auto", 1: -1})
-        shared = delayed(run, traverse=False)  # one node, however many chunks use it
-        pieces, start = [], 0
-        for chunk, size in zip(
-            matrix.to_delayed()[:, 0], matrix.chunks[0], strict=True
-        ):
-            rows: Any = slice(0, size)
-            if self.rows is not None:
-                first, last = np.searchsorted(self.rows, [start, start + size])
-                rows = self.rows[first:last] - start
-            pieces.append(delayed(operator.call)(shared, chunk, rows))
-            start += size
-        while len(pieces) > 1:
-            pieces = [delayed(_merge)(pieces[part]) for part in slices(len(pieces), 4)]
-        with serial_blas():  # Dask's local scheduler has a thread for each core
-            return pieces[0].compute()
+def _fold_dask(run: Callable[..., Piece], matrix: Any, rows: IntArray | None) -> Piece:
+    """Run each chunk where it lies, and merge the pieces there in a tree."""
+    from dask import delayed
+
+    if matrix.numblocks[1] > 1:
+        matrix = matrix.rechunk({0: "auto", 1: -1})
+    shared = delayed(run, traverse=False)  # one node, however many chunks use it
+    edges = pairwise(np.cumsum([0, *matrix.chunks[0]]))
+    pieces = []
+    for chunk, (start, stop) in zip(matrix.to_delayed()[:, 0], edges, strict=True):
+        own = None if rows is None else rows[(rows >= start) & (rows < stop)] - start
+        if stop > start:
+            pieces.append(delayed(operator.call)(shared, chunk, own))
+    while len(pieces) > 1:
+        pieces = [delayed(_merge)(pieces[part]) for part in slices(len(pieces), 4)]
+    # Dask's local scheduler already runs a chunk on each core.
+    with serial_blas() if matrix.numblocks[0] > 1 else nullcontext():
+        return pieces[0].compute()

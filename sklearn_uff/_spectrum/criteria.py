@@ -21,6 +21,9 @@ from .spectrum import Spectrum, proportions
 CriterionLike: TypeAlias = str | Callable[[FloatArray], float]
 Remover: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
 
+# An item lowers no eigenvalue by more than its leverage, and its integral is of the
+# order of the leverage squared. Up to this leverage, a short rule will therefore do.
+_LOW_LEVERAGE = 0.15
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -79,8 +82,8 @@ class Entropy(Criterion):
 
     def remover(self, spectrum: Spectrum) -> Remover:
         values = spectrum.values
-        # An item of leverage up to 1/2 cannot lower an eigenvalue by more than half.
-        nodes, weights = rule(values[0], math.log(2 * values[0] / values[-1]))
+        depth = math.log(values[0] / values[-1] / (1 - _LOW_LEVERAGE))
+        nodes, weights = rule(values[0], depth, digits=11)
         table = np.vstack([np.log(values), 1 / values, 1 / np.add.outer(nodes, values)])
         return partial(self._remove, spectrum, table, weights)
 
@@ -96,7 +99,7 @@ class Entropy(Criterion):
         entropy = -values @ table[0]
         products = table @ z2
         integral = _remainder(products[2:], weights)
-        if (deep := np.flatnonzero(products[1] > 0.5)).size:
+        if (deep := np.flatnonzero(products[1] > _LOW_LEVERAGE)).size:
             nodes, weights = rule(values[0])
             g = 1 / np.add.outer(nodes, values) @ z2[:, deep]
             integral[deep] = _remainder(g, weights)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from .._utils.typing import FloatArray
-from .blocks import Block, Blocks, Piece, squared_lengths
+from .blocks import Block, Blocks, Cost, Piece, squared_lengths
 from .criteria import Criterion, Remover
 from .items import Items
 from .survey import gram_product
@@ -43,14 +43,12 @@ def removal_scores(items: Items, criterion: Criterion) -> FloatArray:
         limit = found.squares[largest] * 0.8 if dominant else None
         rest, scores = found.blocks.fold(
             partial(_score_block, remove, basis, limit),
-            flops=flops + 2 * basis.size,
-            width=max(rank, 32),
-            output=basis.size // 2,
+            Cost(flops + 2 * basis.size, max(rank, 32), basis.size),
         )
     else:
         coordinates = Blocks(vectors * np.sqrt(spectrum.values), items.n_jobs)
         kernel = partial(_score_block, remove, None, None)
-        scores = coordinates.fold(kernel, flops=flops)[1]
+        scores = coordinates.fold(kernel, Cost(flops))[1]
         if dominant:
             rest = np.delete(np.delete(found.product, largest, 0), largest, 1)
 

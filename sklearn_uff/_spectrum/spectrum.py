@@ -1,9 +1,11 @@
 """The normalised eigenvalues of a Gram matrix."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
+from .._utils.parallel import serial_blas
 from .._utils.typing import FloatArray
 
 #: Eigenvalues below this share of the largest are rounding, not data.
@@ -24,7 +26,8 @@ class Spectrum(NamedTuple):
 
 def eigenpairs(gram: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return the non-null eigenvalues, descending, and their vectors as columns."""
-    values, vectors = np.linalg.eigh(gram)
+    with serial_blas() if len(gram) < 500 else nullcontext():  # threads only cost there
+        values, vectors = np.linalg.eigh(gram)
     rank = np.count_nonzero(values > NULL * max(values[-1], 0))
     return values[::-1][:rank], vectors[:, ::-1][:, :rank]
 

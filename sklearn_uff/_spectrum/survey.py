@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.typing import FloatArray
-from .blocks import Block, Blocks, Piece, dense, squared_lengths
+from .blocks import Block, Blocks, Cost, Piece, dense, squared_lengths
 
 
 class Survey(NamedTuple):
@@ -69,15 +69,13 @@ def survey(blocks: Blocks, *, by_row: bool, probe: FloatArray | None = None) -> 
     with np.errstate(all="ignore"):
         product, moments = blocks.fold(
             partial(_survey_block, probe, by_row),
-            flops=k * (4 * width or k),
-            width=width,
-            output=k * (width or k),
+            Cost(k * (4 * width or k), width, k * (width or k)),
         )
         if not by_row:
             product, moments = product[:-2].T, product[-2:]
         total = moments[1].sum()
     if not 1e-120 < total < 1e120:
-        largest = blocks.fold(_largest, flops=k)[1].max()
+        largest = blocks.fold(_largest, Cost(k))[1].max()
         check_finite(largest)
         if largest > 0:
             exponent = blocks.exponent + int(np.frexp(largest)[1])

@@ -8,7 +8,7 @@ import numpy as np
 from .._utils.checks import make_rng
 from .._utils.typing import FloatArray, MatrixLike, Seed
 from .add_one import Reference
-from .blocks import Block, Blocks, Piece
+from .blocks import Block, Blocks, Cost, Piece
 from .items import Items
 from .spectrum import eigenpairs
 from .survey import Survey, gram_product, survey
@@ -94,9 +94,7 @@ def _block_krylov(
         else:
             image = found.blocks.fold(
                 partial(_apply_gram, probe),
-                flops=4 * probe.size,
-                width=width,
-                output=probe.size,
+                Cost(4 * probe.size, width, probe.size),
             )[0]
         projected[start:stop, :stop] = image.T @ basis[:, :stop]  # the lower triangle
     values, vectors = eigenpairs(projected)

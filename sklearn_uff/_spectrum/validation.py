@@ -26,8 +26,7 @@ def check_criterion(criterion: CriterionLike) -> Criterion:
 
 def check_options(n_components: int | None, n_jobs: int | None, seed: Seed) -> None:
     """Check the parameters that say how the matrix is decomposed."""
-    # One component has no entropy, with or without any item.
-    check_number("n_components", n_components, integer=True, at_least=2, also=[None])
+    check_number("n_components", n_components, integer=True, at_least=1, also=[None])
     check_n_jobs(n_jobs)
     if seed is not None and not isinstance(seed, np.random.RandomState):
         make_rng(seed)

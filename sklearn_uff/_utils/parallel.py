@@ -1,12 +1,14 @@
 """Running blocks of one in-memory computation on threads."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 Block = TypeVar("Block")
@@ -22,16 +24,20 @@ def slices(length: int, size: int) -> list[slice]:
 _cores = cache(cpu_count)
 
 
-def n_threads(n_jobs: int | None) -> int:
-    """Resolve `n_jobs` to local threads, whichever joblib backend is active."""
-    if n_jobs is None or n_jobs == 1:
-        return 1
-    return min(n_jobs, _cores()) if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
-
-
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+def n_threads(n_jobs: int | None) -> int:
+    """Resolve `n_jobs` to local threads, counting as joblib does.
+
+    None takes the threads that BLAS may use, and no more, so the limits set by
+    ``OMP_NUM_THREADS``, threadpoolctl, and joblib's or Dask's workers all hold.
+    """
+    if n_jobs is None:
+        n_jobs = min((pool.num_threads for pool in _blas().lib_controllers), default=1)
+    return min(n_jobs, _cores()) if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
 
 
 class _SerialBlas:
@@ -69,14 +75,33 @@ def map_blocks(
 ) -> Iterator[Result]:
     """Yield ``func(block)`` for each block, in order.
 
-    With several jobs the blocks run on local threads, under any joblib backend,
-    and BLAS is held to one thread so that the cores are not oversubscribed.
-    joblib looks for results every 10 ms: pass ``n_jobs=None`` for short work.
+    With several threads, BLAS is held to one so that the cores are not
+    oversubscribed. ``n_jobs=1`` is a plain loop that leaves BLAS alone.
     """
-    threads = min(n_threads(n_jobs), len(blocks))
-    if threads <= 1:
+    threads = min(n_threads(n_jobs), len(blocks)) if len(blocks) > 1 else 1
+    if threads == 1:
         yield from map(func, blocks)
         return
-    with serial_blas():
-        parallel = Parallel(threads, require="sharedmem", return_as="generator")
-        yield from parallel(delayed(func)(block) for block in blocks)
+    # Not joblib's threads: it looks for results every 10 ms, longer than most passes.
+    with serial_blas(), ThreadPoolExecutor(threads - 1) as pool:
+        # Only a few blocks are queued at once, which bounds the memory of results
+        # that wait to be read, and the wait after an error or an interrupt.
+        queue: deque[tuple[Future[Result], Block]] = deque()
+        for block in blocks:
+            queue.append((pool.submit(func, block), block))
+            if len(queue) > 2 * threads:
+                yield _oldest_result(func, queue)
+        while queue:
+            yield _oldest_result(func, queue)
+
+
+def _oldest_result(
+    func: Callable[[Block], Result], queue: deque[tuple[Future[Result], Block]]
+) -> Result:
+    """Pop the first result; until it is ready, run blocks that no thread has begun."""
+    for place in range(len(queue)):
+        future, block = queue[place]
+        if not queue[0][0].done() and future.cancel():
+            queue[place] = Future(), block
+            queue[place][0].set_result(func(block))
+    return queue.popleft()[0].result()

@@ -8,7 +8,7 @@ from .._spectrum import check_finite
 from .._utils.typing import FloatArray, MatrixLike
 
 # The ridge penalty, in units of the mean eigenvalue.
-_RIDGE = 1.0
+_RIDGE = 0.03
 
 
 def _standardised(X: FloatArray) -> FloatArray:

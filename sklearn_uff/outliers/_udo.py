@@ -78,7 +78,8 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         The function of the spectrum; see :class:`UFFSelector`.
     n_components : int, default=None
         Score on this many leading components, at least 2. A sample's part outside
-        them then goes unseen.
+        them then goes unseen, and new samples are flagged less often than the
+        training samples, to whose noise the components were fitted.
     n_jobs : int, default=None
         The number of threads that work on blocks of X; -1 means all cores.
     random_state : int, RandomState or Generator, default=None

@@ -8,11 +8,13 @@ from ._baselines import (
 )
 from ._merge import merge_ranks
 from ._missing_rate import MissingRateFilter
+from ._sam import SAMSelector
 from ._scores import applicability, svd_entropy, uff_scores
 from ._uff import UFFSelector
 
 __all__ = [
     "MissingRateFilter",
+    "SAMSelector",
     "UFFSelector",
     "applicability",
     "entropy_scores",

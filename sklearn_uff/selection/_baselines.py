@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import entr
 from sklearn.utils.validation import check_array
 
-from .._spectrum import Blocks, check_matrix, dense, leading_components
+from .._spectrum import Blocks, Cost, check_matrix, dense, leading_components
 from .._utils.typing import FloatArray, MatrixLike
 
 
@@ -14,7 +14,7 @@ def _by_feature(X: MatrixLike, score: Callable[[FloatArray], FloatArray]) -> Flo
     """Apply `score` to dense float64 blocks that hold one feature in each row."""
     X = check_array(X, accept_sparse=("csr", "csc"), input_name="X")
     return Blocks(X.T).fold(
-        lambda block: (None, score(dense(block))), flops=0, width=X.shape[0]
+        lambda block: (None, score(dense(block))), Cost(100 * X.shape[0], X.shape[0])
     )[1]
 
 

@@ -15,7 +15,7 @@ def _evenness(weights: FloatArray) -> float:
         return 1.0
     shares = weights / total
     logs = np.log(np.maximum(shares, np.finfo(np.float64).tiny))
-    return float(np.clip(-shares @ logs / math.log(weights.size), 0, 1))
+    return float(np.clip(-(shares * logs).sum() / math.log(weights.size), 0, 1))
 
 
 def applicability_of(scores: FloatArray, found: Decomposition, n_samples: int) -> float:
@@ -30,7 +30,7 @@ def looks_centred(X: MatrixLike, found: Decomposition) -> bool:
     """Tell whether the features' means, or their medians, have been subtracted."""
     sums, squares = found.survey.sums, found.survey.squares
     # Noise around zero gives about 1 here, and data far from zero about n_samples.
-    offset = sums @ sums / squares.sum()
+    offset = np.square(sums).sum() / squares.sum()
     if offset < 0.25:
         return True
     if not isinstance(X, np.ndarray) or offset > 0.3 * len(X) or X.size > 1e8:

@@ -68,8 +68,9 @@ class UFFSelector(SelectorMixin, BaseEstimator):
         "first_order" is the approximation of Gottlieb et al. (2010). It is no faster,
         and serves to reproduce lists that were made with it.
     n_components : int, default=None
-        Score on the best approximation of X of this rank, at least 2. It ignores the
-        noise directions, and is the route when both sides of X are large.
+        Score on the best approximation of X of this rank. It ignores the noise
+        directions, and is the route when both sides of X are large. One component has
+        no entropy, so use at least 2.
     n_jobs : int, default=None
         The number of threads that work on blocks of X; -1 means all cores. With None,
         BLAS still uses its own threads. It never changes the selection.

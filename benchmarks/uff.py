@@ -1,0 +1,123 @@
+"""Speed and memory of UFF and UDO: ``python -m benchmarks.uff [part ...]``."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from sklearn.neighbors import LocalOutlierFactor
+
+from sklearn_uff import UDOOutlierDetector, UFFSelector, explain_outliers
+from sklearn_uff._utils.typing import FloatArray
+from sklearn_uff.datasets import load_srbct, make_expression
+
+from .harness import peak_megabytes, print_table, race, run_parts, seconds
+from .reference import uff as literal
+
+
+def expression(n_samples: int, n_features: int) -> FloatArray:
+    """Return SRBCT, or planted data on the linear scale."""
+    if (n_samples, n_features) == (83, 2308):
+        return load_srbct().data
+    return 2 ** make_expression(n_samples, n_features, random_state=0).data
+
+
+def gram_loop_seconds(X: FloatArray) -> float:
+    """Extrapolate the Gram loop from a sample of the features."""
+    sample = max(5, 10_000 // len(X))
+    base, some = race(
+        partial(literal.gram_loop, X, range(1)),
+        partial(literal.gram_loop, X, range(1 + sample)),
+        budget=0.3,
+        at_least=2,
+    )
+    return base + (some - base) / sample * X.shape[1]
+
+
+def fit() -> None:
+    """UFFSelector().fit against the Gram loop, the first-order method and the floor."""
+
+    def rows() -> Iterator[list[object]]:
+        for shape in (83, 2308), (70, 22283), (300, 20000), (1000, 20000), (70, 222830):
+            X = expression(*shape)
+            ours, first, floor = race(
+                partial(UFFSelector().fit, X),
+                partial(literal.first_order, X),
+                partial(literal.floor, X),
+                budget=1.5,
+            )
+            (two,) = race(partial(UFFSelector(n_jobs=2).fit, X), budget=0.7)
+            loop = gram_loop_seconds(X)
+            name = "{} x {}".format(*shape)
+            yield [
+                name,
+                ours * 1e3,
+                loop / ours,
+                first / ours,
+                ours / floor,
+                two / ours,
+            ]
+
+    header = ["Shape", "ms", "Gram loop / ours", "First-order / ours", "Ours / floor"]
+    print_table([*header, "n_jobs=2 / 1"], rows())
+
+
+def udo() -> None:
+    """UDO against its floor, and against LocalOutlierFactor."""
+    wide, tall = expression(1000, 20000), expression(100_000, 50)
+    ours, floor = race(
+        partial(UDOOutlierDetector().fit, wide), partial(literal.floor, wide.T)
+    )
+    (ours_tall,) = race(partial(UDOOutlierDetector().fit_predict, tall), budget=1)
+    peer = seconds(partial(LocalOutlierFactor(n_jobs=-1).fit_predict, tall))
+    print_table(
+        ["Shape", "ms", "Against", "Ratio"],
+        [
+            ["1000 x 20000", ours * 1e3, "ours / floor", ours / floor],
+            ["100000 x 50", ours_tall * 1e3, "LOF / ours", peer / ours_tall],
+        ],
+    )
+
+
+def strategies() -> None:
+    """The greedy strategies on SRBCT, against the same searches by Gram loop."""
+    X = expression(83, 2308)
+    each = gram_loop_seconds(X) / 2308
+    loops = {"backward": range(89, 2309), "forward_score": range(2221, 2309)}
+    rows: list[list[object]] = []
+    for name in "backward", "forward_score", "forward_entropy":
+        (ours,) = race(partial(UFFSelector(strategy=name).fit, X), at_least=2, budget=1)
+        rows.append(
+            [name, ours, each * sum(loops[name]) / ours if name in loops else ""]
+        )
+    print_table(["Strategy", "s", "Gram loop / ours"], rows)
+
+
+def memory() -> None:
+    """Peak memory beyond X, results included, on a float32 200 x 500000."""
+    X = np.random.default_rng(0).random((200, 500_000), dtype=np.float32)
+    rows = []
+    for estimator in UFFSelector(), UFFSelector(n_jobs=2), UDOOutlierDetector():
+        peak = peak_megabytes(partial(estimator.fit, X))
+        rows.append([estimator, peak, peak / (X.nbytes / 1e8)])
+    print_table(["Estimator", "MB", "% of X"], rows)
+
+
+def explanation_hits(height: float, repeats: int = 40) -> float:
+    """Raise 20 features of an SRBCT sample by `height` SD; count them in the top 20."""
+    rng, X = np.random.default_rng(0), load_srbct().data
+    hits = []
+    for row in rng.choice(len(X), repeats, replace=False):
+        raised, spiked = rng.choice(X.shape[1], 20, replace=False), X.copy()
+        spiked[row, raised] += height * X[:, raised].std(axis=0)
+        top = np.argsort(-np.abs(explain_outliers(spiked, [row])[0]))[:20]
+        hits.append(np.isin(top, raised).sum())
+    return float(np.mean(hits))
+
+
+def explanation() -> None:
+    """How many of 20 raised features the explanation puts in its top 20."""
+    print_table(["SD", "Hits"], ([sd, explanation_hits(sd, 83)] for sd in (3, 5, 10)))
+
+
+if __name__ == "__main__":
+    run_parts(fit, udo, strategies, memory, explanation)

@@ -1,0 +1,56 @@
+import dask.array as da
+import numpy as np
+import pytest
+from scipy import sparse
+
+from sklearn_uff import (
+    UDOOutlierDetector,
+    UFFSelector,
+    applicability,
+    udo_scores,
+    uff_scores,
+)
+
+ENTRIES = [UFFSelector().fit, UDOOutlierDetector().fit, uff_scores, udo_scores]
+
+
+def spoilt(value):
+    X = np.arange(12.0).reshape(3, 4)
+    X[1, 2] = value
+    return X
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csc_array, da.from_array])
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (spoilt(np.nan), "NaN.*Impute"),
+        (spoilt(-np.inf), "infinity.*Log2Transformer"),
+        (np.zeros((3, 4)), "all zeros"),
+        (np.ones((1, 4)), "n_samples=1.*Rows must be samples"),
+        (np.ones((4, 1)), "n_features=1"),
+    ],
+)
+def test_bad_data_names_its_cause(X, message, container):
+    for entry in [*ENTRIES, applicability]:
+        with pytest.raises(ValueError, match=message):
+            entry(container(X))
+
+
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "NaN"), (0, "all zeros")])
+def test_bad_data_under_a_randomised_svd(value, message):
+    X = sparse.csr_array(([value], ([0], [0])), shape=(1100, 1200), dtype=float)
+    with pytest.raises(ValueError, match=message):
+        uff_scores(X, n_components=2)
+
+
+@pytest.mark.parametrize("entry", ENTRIES)
+def test_a_gram_matrix_that_cannot_fit_is_refused_at_once(entry):
+    with pytest.raises(MemoryError, match="1000000 x 1000000.*`n_components`"):
+        entry(np.broadcast_to(np.float32(1), (10**6, 10**6)))
+
+
+def test_dask_chunks_of_unknown_size():
+    X = da.ones((4, 3))
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        uff_scores(X[X[:, 0] > 0])
