@@ -6,10 +6,12 @@ each row. By the Woodbury identity, it is enough to invert the block of one d x 
 matrix H that belongs to the row's gaps: tau H is the precision of a row.
 """
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
+from .._utils.parallel import serial_blas
 from .._utils.progress import progress
 from .._utils.typing import FloatArray
 from ._arrays import magnitude, observed_means, zero_filled
@@ -49,7 +51,12 @@ def complete(
     Z -= means
     Z /= (scale := magnitude(Z))
     q = min(n_components or Z.shape[1], Z.shape[1] - 1)
-    Z, n_iter, drift = _iterate(Z, q, max_iter, tol, n_jobs, verbose)
+    # Threads, ours or those of BLAS, cost a small step more than they save.
+    small = Z.size * Z.shape[1] < 5e7
+    with serial_blas() if small else nullcontext():
+        Z, n_iter, drift = _iterate(
+            Z, q, max_iter, tol, None if small else n_jobs, verbose
+        )
     Z = Z * scale + means
     return Completion(np.where(np.isnan(X), Z.T if wide else Z, X), n_iter, drift)
 

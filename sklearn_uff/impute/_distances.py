@@ -3,11 +3,15 @@
 Matrices here have one row per feature, and NaN for gaps.
 """
 
+from functools import partial
+
 import numpy as np
 
-from .._utils.parallel import slices
-from .._utils.typing import FloatArray, IntArray
-from ._arrays import zero_filled
+from .._utils.parallel import map_blocks, slices
+from .._utils.typing import BoolArray, FloatArray, IntArray
+from ._arrays import key_indices, sort_keys, zero_filled
+
+_INFINITE_KEY = np.array(np.inf).view(np.int64)
 
 
 def pair_distances(G: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
@@ -23,12 +27,50 @@ def pair_distances(G: FloatArray, first: IntArray, second: IntArray) -> FloatArr
     return distances
 
 
+def nearest_observed(
+    G: FloatArray,
+    observed: BoolArray,
+    rows: IntArray,
+    columns: IntArray,
+    k: int,
+    n_jobs: int | None,
+) -> IntArray:
+    """For each cell, list the `k` features nearest its own that its row observes.
+
+    This searches all the features. Lists are padded with -1.
+    """
+    expansion = Expansion(G, np.float64)
+    barred = ~observed * _INFINITE_KEY
+
+    def search(cells: IntArray, stop: int) -> IntArray:
+        features, inverse = np.unique(columns[cells], return_inverse=True)
+        distances = expansion.distances(features, slice(stop))
+        distances[distances <= expansion.noise[features, None]] = 0
+        keys = sort_keys(distances, np.arange(stop), len(G))[inverse]
+        keys |= barred[rows[cells], :stop]
+        keys.partition(k - 1)
+        return np.sort(keys[:, :k])
+
+    keys = np.empty((len(rows), k), np.int64)
+    cells = np.argsort(columns)
+    # Counts have crowds of identical features. A cell that finds `k` at distance
+    # zero among the first features need look no further.
+    for stop in (max(k, len(G) // 8), len(G)):
+        blocks = [cells[part] for part in slices(len(cells), max(64, 2**17 // stop))]
+        found = map_blocks(
+            partial(search, stop=stop), blocks, n_jobs if len(blocks) > 4 else None
+        )
+        for block, nearest in zip(blocks, found, strict=True):
+            keys[block] = nearest
+        cells = cells[keys[cells, -1] >= len(G)]
+    return np.where(keys < _INFINITE_KEY, key_indices(keys, len(G)), -1)
+
+
 class Expansion:
     """The features as factors, whose matrix products give many distances at once.
 
-    Over the samples that two features share, ``left[i] @ right[j]`` is the sum of
-    their squared differences and ``weights[i] @ present[j]`` counts those samples.
-    `noise` is the rounding error to allow for in a feature's smaller distances.
+    A row of `factors` holds a feature's mask, its squares and its values. `noise`
+    is the rounding error to allow for in the feature's smaller distances.
     """
 
     def __init__(self, G: FloatArray, dtype: type[np.floating]) -> None:
@@ -36,32 +78,45 @@ class Expansion:
         # cancellation in a^2 + b^2 - 2ab.
         some = np.sort(G[:: 1 + len(G) // 128], axis=0)
         middle = np.count_nonzero(~np.isnan(some), axis=0) // 2
-        centres = some[middle, np.arange(G.shape[1])]
-        centres = np.where(np.isnan(centres), np.fmax.reduce(G, axis=0), centres)
-        values = np.subtract(G, centres, out=np.empty(G.shape, dtype))
-        self.observed = ~np.isnan(values)
-        values = zero_filled(values)
-        squares = values * values
+        centres = np.nan_to_num(some[middle, np.arange(G.shape[1])])
 
-        self.precision = 4 * np.sqrt(G.shape[1] + 16) * float(np.finfo(dtype).eps)
-        self.noise = self.precision * squares.max(axis=1) + np.finfo(dtype).tiny * 2**20
+        self.observed = ~np.isnan(G)
+        # Without gaps, one column can stand for the masks and one for the squares.
+        self._width = 1 if self.observed.all() else G.shape[1]
+        self.factors = np.empty((len(G), 2 * self._width + G.shape[1]), dtype)
+        self.precision = 4 * (G.shape[1] + 16) ** 0.5 * float(np.finfo(dtype).eps)
+        self.noise = np.full(len(G), np.finfo(dtype).tiny * 2**20, dtype)
+        for rows in slices(len(G), 2**14 // G.shape[1]):
+            masks, squares, values = self._parts(self.factors[rows])
+            values[:] = centred = zero_filled((G[rows] - centres).astype(dtype))
+            centred *= centred
+            masks[:] = self.observed[rows, : self._width]
+            squares[:] = centred if self._width > 1 else centred.sum(1, keepdims=True)
+            self.noise[rows] += self.precision * centred.max(axis=1)
 
-        # All the samples without a gap fold into one column.
-        whole = self.observed.all(axis=0)
-        squares = np.column_stack([squares[:, ~whole], squares @ whole.astype(dtype)])
-        present = np.ones_like(squares)
-        present[:, :-1] = self.observed[:, ~whole]
-        self.left = np.hstack([squares, present, -2 * values])
-        self.right = np.hstack([present, squares, values])
-        self.present = self.right[:, : present.shape[1]]
-        present[:, -1] = whole.sum()
-        self.weights = present
+    def partners(
+        self, rows: slice | IntArray, radii: FloatArray | int = 0
+    ) -> FloatArray:
+        """Return what multiplies `factors` into (distance - radius) x shared samples."""
+        masks, squares, values = self._parts(self.factors[rows])
+        offsets = masks * radii * (values.shape[1] // self._width)
+        return np.hstack([squares - offsets, masks, -2 * values])
 
     def distances(
         self, rows: slice | IntArray, columns: slice | IntArray
     ) -> FloatArray:
         """Return a block of distances, with inf for features that share no sample."""
-        distances = self.left[rows] @ self.right[columns].T
+        factors, width = self.factors[columns], self._width
+        masks = self.factors[rows, :width] * (self.observed.shape[1] // width)
+        distances = self.partners(rows) @ factors.T
         with np.errstate(invalid="ignore"):
-            distances /= self.weights[rows] @ self.present[columns].T
+            distances /= masks @ factors[:, :width].T
         return np.fmin(distances, np.inf, out=distances)
+
+    def _parts(self, factors: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        width = self._width
+        return (
+            factors[:, :width],
+            factors[:, width : 2 * width],
+            factors[:, 2 * width :],
+        )

@@ -27,8 +27,7 @@ class GaussianGaps:
         gaps, counts = gaps[self._order], counts[self._order]
         self._values = np.pad(Z[self._order], [(0, 0), (0, 1)])
         self._gaps = np.pad(gaps, [(0, 0), (0, 1)])
-        # Threads take longer to start than a small step takes to run.
-        self._n_jobs = n_jobs if d * Z.size + 100 * counts @ counts > 2e8 else None
+        self._n_jobs = n_jobs
 
         self._blocks = []
         start = int(np.count_nonzero(counts == 0))

@@ -3,18 +3,11 @@
 import numpy as np
 
 from .._utils.checks import check_n_jobs, check_number, check_option
-from .._utils.parallel import map_blocks, slices
+from .._utils.parallel import slices
 from .._utils.typing import BoolArray, FloatArray, IntArray
-from ._arrays import (
-    key_indices,
-    locate,
-    magnitude,
-    observed_means,
-    sort_keys,
-    zero_filled,
-)
+from ._arrays import locate, magnitude, observed_means, zero_filled
 from ._base import BaseImputer
-from ._distances import Expansion, pair_distances
+from ._distances import nearest_observed, pair_distances
 from ._neighbors import nearest_features
 
 _LONGEST_LIST = 256
@@ -104,7 +97,7 @@ class FeatureKNNImputer(BaseImputer):
 
         rate = np.quantile(np.isnan(X).mean(axis=1), 0.75)
         longest = min(_LONGEST_LIST, len(G))
-        enough = min(longest, _reach(self.n_neighbors, rate, n_std=2))
+        enough = min(longest, _reach(self.n_neighbors, rate, n_std=3))
         length = min(longest, _reach(self.n_neighbors, max(rate, 0.25), n_std=5))
         lists = nearest_features(G, enough, length, self.n_jobs, self.verbose)
         self._neighbors = lists.T.copy()
@@ -123,11 +116,22 @@ class FeatureKNNImputer(BaseImputer):
         rows, columns = locate(gaps)
         (rest,) = np.nonzero(np.isnan(estimates) & ~gaps.all(axis=1)[rows])
         if rest.size:
-            weighted = self._weights is not None
-            estimates[rest] = _average_nearest(
-                X, rows[rest], columns[rest], self._features, k, weighted, self.n_jobs
-            )
+            estimates[rest] = self._average_unlisted(X, rows[rest], columns[rest])
         return np.where(np.isnan(estimates), self.feature_means_[columns], estimates)
+
+    def _average_unlisted(
+        self, X: FloatArray, rows: IntArray, columns: IntArray
+    ) -> FloatArray:
+        """Estimate the cells whose lists ran out; NaN if they have no neighbour."""
+        G = self._features
+        k = min(self.n_neighbors, len(G))
+        lists = nearest_observed(G, ~np.isnan(X), rows, columns, k, self.n_jobs)
+        weights = (lists >= 0).astype(np.float64)
+        if self._weights is not None:
+            weights *= _inverse_distances(G, columns, lists)
+        values = zero_filled(X[rows[:, None], lists])
+        with np.errstate(invalid="ignore"):
+            return (weights * values).sum(axis=1) / weights.sum(axis=1)
 
 
 def _reach(k: int, rate: float, n_std: float) -> int:
@@ -157,59 +161,31 @@ def _average_listed(
     estimates = np.full(len(rows), np.nan)
     gaps, counts = np.arange(len(rows)), np.zeros(len(rows), np.int16)
     totals, mass = np.zeros((2, len(rows)))
-    for rank, others in enumerate(neighbors):
-        cells = starts + others.take(columns)
-        use = observed.take(cells) & (counts < k)
+    for rank, others in enumerate(neighbors, start=1):
+        cells = others.astype(np.intp).take(columns)
+        cells += starts
+        use, terms = observed.take(cells), values.take(cells)
+        if rank > k:
+            use &= counts < k
+            terms *= use
+        if weights is not None:
+            weight = weights[rank - 1].take(columns)
+            terms *= weight
+            mass += weight * use
         counts += use
-        weight = use if weights is None else use * weights[rank].take(columns)
-        totals += values.take(cells) * weight
-        mass += weight
+        totals += terms
+        if rank < k:
+            continue
         done = counts == k
         # Setting the finished gaps aside pays only when they are many.
-        if 2 * np.count_nonzero(done) > len(gaps) or rank == len(neighbors) - 1:
+        if 2 * np.count_nonzero(done) > len(gaps) or rank == len(neighbors):
             finished, left = np.flatnonzero(done), np.flatnonzero(~done)
-            estimates[gaps[finished]] = totals[finished] / mass[finished]
+            divisors = k if weights is None else mass[finished]
+            estimates[gaps[finished]] = totals[finished] / divisors
             gaps, starts, columns, counts, totals, mass = (
-                state[left] for state in (gaps, starts, columns, counts, totals, mass)
+                state.take(left)
+                for state in (gaps, starts, columns, counts, totals, mass)
             )
         if not gaps.size:
             break
-    return estimates
-
-
-def _average_nearest(
-    X: FloatArray,
-    rows: IntArray,
-    columns: IntArray,
-    G: FloatArray,
-    k: int,
-    weighted: bool,
-    n_jobs: int | None,
-) -> FloatArray:
-    """Average the `k` nearest observed features of some gaps, searching them all."""
-    expansion = Expansion(G, np.float64)
-    penalties = np.where(np.isnan(X), np.inf, 0)
-    k = min(k, len(G))
-
-    def average(gaps: IntArray) -> FloatArray:
-        features, inverse = np.unique(columns[gaps], return_inverse=True)
-        distances = expansion.distances(features, slice(None))
-        distances *= distances > expansion.noise[features, None]
-        costs = distances[inverse]
-        costs += penalties[rows[gaps]]
-        keys = sort_keys(costs, np.arange(len(G)), len(G))
-        keys.partition(k - 1)
-        keys = np.sort(keys[:, :k])
-        lists = key_indices(keys, len(G))
-        weights = keys < np.array(np.inf).view(np.int64)
-        if weighted:
-            weights = weights * _inverse_distances(G, columns[gaps], lists)
-        values = zero_filled(X[rows[gaps, None], lists])
-        with np.errstate(invalid="ignore"):
-            return (weights * values).sum(axis=1) / weights.sum(axis=1)
-
-    order = np.argsort(columns)
-    blocks = [order[block] for block in slices(len(order), max(32, 2**19 // len(G)))]
-    estimates = np.empty(len(order))
-    estimates[order] = np.concatenate(list(map_blocks(average, blocks, n_jobs)))
     return estimates

@@ -8,6 +8,8 @@ A list ends where its order stops being certain, so it may be short or even empt
 Matrices here have one row per feature, and NaN for gaps.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .._utils.parallel import map_blocks, slices
@@ -37,22 +39,22 @@ def nearest_features(
 
     # Each pair was found under the radius of `first`. If that is much the larger
     # one, the distance is too coarse for the list of `second`.
-    mutual = np.flatnonzero(found < radii[second] + errors[first])
-    coarse = mutual[radii[first[mutual]] > 4 * radii[second[mutual]]]
+    larger, smaller = radii.take(first), radii.take(second)
+    mutual = np.flatnonzero(found < smaller + errors.take(first))
+    coarse = mutual[larger[mutual] > 4 * smaller[mutual]]
     found[coarse] = pair_distances(G, first[coarse], second[coarse])
-    neighbors, distances = _tabulate(
-        np.concatenate([first, second[mutual]]),
-        np.concatenate([second, first[mutual]]),
-        np.concatenate([found, found[mutual]]),
-        (len(G), length + 1),
-    )
+    mutual = mutual[found[mutual] < smaller[mutual]]
+
+    pairs = (first, second, found), (second[mutual], first[mutual], found[mutual])
+    neighbors, distances = _tabulate(pairs, radii, length + 1)
+    errors += radii * 2.0 ** -_distance_bits(len(G))
     horizons = np.minimum(radii, distances[:, -1]) - errors
     return _settle(G, neighbors[:, :-1], distances[:, :-1], errors, horizons)
 
 
 def _radii(expansion: Expansion, enough: int, n_jobs: int | None) -> FloatArray:
     """Return distances within which about 99% of the features have `enough` others."""
-    n_features = len(expansion.left)
+    n_features = len(expansion.factors)
     share = max(1 / 20, min(1, 128 / n_features))
     # The pivots decide the speed alone, never the result.
     pivots = np.random.default_rng(0).permutation(n_features)
@@ -75,15 +77,14 @@ def _pairs_within(
     expansion: Expansion, radii: FloatArray, n_jobs: int | None, verbose: int
 ) -> tuple[IntArray, IntArray, FloatArray]:
     """Return the pairs nearer than the larger of their radii, and their distances."""
-    order = np.argsort(-radii).astype(np.int32)
-    radii, right = radii[order], expansion.right[order]
+    order = np.argsort(-radii)
+    radii, right = radii[order], expansion.factors[order]
     words = _pack(expansion.observed[order])
 
     def scan(rows: slice) -> tuple[IntArray, IntArray, FloatArray]:
         # With the radius folded into a factor, one product gives
         # (distance - radius) * shared samples, and its sign is the test.
-        left, weights = expansion.left[order[rows]], expansion.weights[order[rows]]
-        left[:, : weights.shape[1]] -= radii[rows, None] * weights
+        left = expansion.partners(order[rows], radii[rows, None])
         hits = []
         for start in range(rows.start, len(order), _TILE_COLUMNS):
             excess = left @ right[start : start + _TILE_COLUMNS].T
@@ -91,10 +92,16 @@ def _pairs_within(
             if start == rows.start:
                 inside[:, : len(left)] &= ~np.tri(len(left), dtype=bool)
             i, j = locate(inside)
-            hits.append((i + rows.start, j + start, excess[i, j]))
+            hits.append(
+                (i + rows.start, j + start, excess.take(i * excess.shape[1] + j))
+            )
         i, j, excess = map(np.concatenate, zip(*hits, strict=True))
         shared = _count_bits(words.take(i, axis=1) & words.take(j, axis=1))
-        return order[i], order[j], np.maximum(radii[i] + excess / shared, 0)
+        return (
+            order.take(i),
+            order.take(j),
+            np.maximum(radii.take(i) + excess / shared, 0),
+        )
 
     strips = slices(len(order), _TILE_ROWS)
     scans = map_blocks(scan, strips, _if_long(n_jobs, len(order)))
@@ -122,18 +129,37 @@ def _count_bits(words: IntArray) -> FloatArray:
     return ((words * 0x0101010101010101) >> 56).sum(axis=0).astype(np.float32)
 
 
+def _distance_bits(n_features: int) -> int:
+    """How much of an integer is left for a distance, beside two features' indices."""
+    return min(30, 62 - 2 * n_features.bit_length())
+
+
 def _tabulate(
-    owners: IntArray, others: IntArray, found: FloatArray, shape: tuple[int, int]
+    pairs: Iterable[tuple[IntArray, IntArray, FloatArray]],
+    radii: FloatArray,
+    length: int,
 ) -> tuple[IntArray, FloatArray]:
-    """Put each owner's nearest others and their distances into a row, in order."""
-    order = np.argsort(owners.astype(np.int64) << 32 | found.view(np.int32))
-    counts = np.bincount(owners, minlength=shape[0])
-    listed = np.arange(shape[1]) < counts[:, None]
-    places = (np.cumsum(counts) - counts)[:, None] + np.arange(shape[1])
-    chosen = order[places[listed]]
-    neighbors, distances = np.full(shape, -1, np.int32), np.full(shape, np.inf)
-    neighbors[listed], distances[listed] = others[chosen], found[chosen]
-    return neighbors, distances
+    """Sort (owner, other, distance) triples into a row of `length` for each owner."""
+    # Sorting the triples as single integers is five times as fast as `argsort`.
+    index_bits, distance_bits = len(radii).bit_length(), _distance_bits(len(radii))
+    units = radii * 2.0**-distance_bits
+    owner_shift = index_bits + distance_bits + 1
+    keys = np.concatenate(
+        [
+            owners << owner_shift
+            | (found / units.take(owners)).astype(np.int64) << index_bits
+            | others
+            for owners, others, found in pairs
+        ]
+        + [np.array([len(radii) << owner_shift])]
+    )
+    keys.sort()
+    bounds = np.searchsorted(keys, np.arange(len(radii) + 1) << owner_shift)
+    places = bounds[:-1, None] + np.arange(length)
+    keys = keys.take(places, mode="clip") & (1 << owner_shift) - 1
+    distances = (keys >> index_bits) * units[:, None]
+    distances[places >= bounds[1:, None]] = np.inf
+    return (keys & (1 << index_bits) - 1).astype(np.int32), distances
 
 
 def _settle(
@@ -152,6 +178,6 @@ def _settle(
     certain = np.count_nonzero(distances < horizons[:, None], axis=1)
 
     rows = np.flatnonzero(close.any(axis=1))
-    keys = sort_keys(distances[rows], np.maximum(neighbors[rows], 0), len(G))
+    keys = sort_keys(distances[rows], neighbors[rows], len(G))
     neighbors[rows] = key_indices(np.sort(keys), len(G))
     return np.where(np.arange(neighbors.shape[1]) < certain[:, None], neighbors, -1)

@@ -1,0 +1,174 @@
+"""The imputers' speed and memory beside their peers.
+
+    python -m benchmarks.imputation [PART ...] [--only SET]
+
+The R peers need Rscript with the packages impute and pcaMethods.
+"""
+
+import argparse
+import pickle
+import shutil
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import check_array
+from threadpoolctl import threadpool_limits
+
+from sklearn_uff import impute
+from sklearn_uff._utils.hiding import draw_hidden
+from sklearn_uff._utils.typing import FloatArray
+from sklearn_uff.datasets import load_srbct
+from sklearn_uff.preprocessing import Log2Transformer
+
+from .harness import peak_megabytes, print_environment, print_table, race, seconds
+
+Rows = Iterator[list[object]]
+LEARNERS = [impute.FeatureKNNImputer, impute.BPCAImputer, impute.LLSImputer]
+
+
+def low_rank(n_samples: int, n_features: int) -> FloatArray:
+    """Rank 10 with unit variance, plus noise of SD 0.5."""
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(n_samples, 10)) @ rng.normal(size=(10, n_features))
+    return signal / np.sqrt(10) + rng.normal(scale=0.5, size=signal.shape)
+
+
+SETS = {
+    "srbct": lambda: np.log2(load_srbct().data),
+    "100x20000": partial(low_rank, 100, 20000),
+}
+
+
+def hide(X: FloatArray, rate: float = 0.05) -> FloatArray:
+    """Put gaps at random."""
+    return np.where(
+        draw_hidden(~np.isnan(X), rate, np.random.default_rng(0)), np.nan, X
+    )
+
+
+def seconds_in_r(X: FloatArray, package: str, *calls: str) -> list[float]:
+    """Time R expressions of G, the transpose of X; NaN without R or the package."""
+    if not shutil.which("Rscript"):
+        return [np.nan] * len(calls)
+    with TemporaryDirectory() as folder:
+        X.tofile(Path(folder, "G"))
+        script = [
+            f"if (!requireNamespace('{package}', quietly = TRUE)) quit()",
+            f"G <- matrix(readBin('G', 'double', {X.size}), nrow = {X.shape[1]})",
+            "G[is.nan(G)] <- NA",
+            *(f"write(system.time({call})[[3]], 't', append = TRUE)" for call in calls),
+        ]
+        command = ["Rscript", "-e", "; ".join(script)]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        times = Path(folder, "t")
+        if not times.exists():
+            return [np.nan] * len(calls)
+        return [float(line) for line in times.read_text().split()]
+
+
+def ours(imputer: type, X: FloatArray) -> list[float]:
+    """Time ``fit_transform`` with the defaults, and with ``n_jobs=2``."""
+    jobs = [partial(imputer(n_jobs=n).fit_transform, X) for n in (None, 2)]
+    return race(*jobs, budget=1.5, at_least=1)
+
+
+def knn(sets: list[str]) -> Rows:
+    """KNN beside scikit-learn's on the transpose, and R's approximate default."""
+    yield ["Data", "Default s", "n_jobs=2 s", "KNNImputer s", "Ratio", "impute.knn s"]
+    for name in sets:
+        X = hide(SETS[name]())
+        default, threaded = ours(impute.FeatureKNNImputer, X)
+        peer = partial(KNNImputer(n_neighbors=10).fit_transform, X.T)
+        (slow,) = race(peer, budget=1.5, at_least=1)
+        r = np.min(seconds_in_r(X, "impute", *["impute::impute.knn(G)"] * 2))
+        yield [name, default, threaded, slow, slow / default, float(r)]
+
+
+def bpca(sets: list[str]) -> Rows:
+    """BPCA and LLS beside pcaMethods, extrapolated from a few steps to ours."""
+    yield ["Data", "Imputer", "Default s", "n_jobs=2 s", "pcaMethods BPCA s", "Ratio"]
+    for name in sets:
+        X = hide(SETS[name]())
+        more = 2 if X.size > 1e6 else 8
+        call = "pcaMethods::pca(G, method = 'bpca', nPcs = ncol(G) - 1, maxSteps = {})"
+        calls = [call.format(1), call.format(1 + more)]
+        first, later = seconds_in_r(X, "pcaMethods", *calls)
+        peer = first + (later - first) / more * (
+            impute.BPCAImputer().fit(X).n_iter_ - 1
+        )
+        for imputer in (impute.BPCAImputer, impute.LLSImputer):
+            default, threaded = ours(imputer, X)
+            yield [name, imputer.__name__, default, threaded, peer, peer / default]
+
+
+def memory(sets: list[str]) -> Rows:
+    """Peak memory, the pickle's size, and the time to fill one new sample."""
+    yield ["Data", "Imputer", "Peak MB", "Pickle / data", "One new sample ms"]
+    for name in sets:
+        X = hide(SETS[name]())
+        for imputer in (make() for make in LEARNERS):
+            peak = peak_megabytes(partial(imputer.fit_transform, X[1:]))
+            (one,) = race(partial(imputer.transform, X[:1]), budget=0.3)
+            size = len(pickle.dumps(imputer)) / X[1:].nbytes
+            yield [name, type(imputer).__name__, peak, size, 1e3 * one]
+
+
+def rates(sets: list[str]) -> Rows:
+    """KNN on one thread, as the stability protocol calls it."""
+    shares = [0.01, 0.05, 0.2, 0.5]
+    yield ["Data", *(f"{share:.0%} hidden, s" for share in shares)]
+    fill = impute.FeatureKNNImputer().fit_transform
+    for name in sets:
+        jobs = [partial(fill, hide(SETS[name](), share)) for share in shares]
+        with threadpool_limits(1):
+            times = race(*jobs, budget=1.0, at_least=1)
+        yield [name, *times]
+
+
+def inputs(sets: list[str]) -> Rows:
+    """``fit_transform`` of 60 x 3000 through each interface, in milliseconds."""
+    X = hide(np.exp2(low_rank(60, 3000) / 4))
+    frame = pd.DataFrame(X, columns=[f"g{i}" for i in range(X.shape[1])])
+    forms = [X, np.asfortranarray(X), X.astype(np.float32), frame]
+    yield ["Estimator", "Array", "Fortran", "float32", "DataFrame"]
+    steps = {name: getattr(impute, name)().fit_transform for name in impute.__all__}
+    steps["Log2Transformer"] = Log2Transformer().fit_transform
+    steps["SimpleImputer"] = SimpleImputer().fit_transform
+    steps["FunctionTransformer(np.log2)"] = FunctionTransformer(np.log2).fit_transform
+    steps["check_array alone"] = partial(check_array, ensure_all_finite=False)
+    for name, step in steps.items():
+        times = race(*(partial(step, form) for form in forms), budget=0.3, at_least=1)
+        yield [name, *(1e3 * time for time in times)]
+
+
+def growth(sets: list[str]) -> Rows:
+    """``fit_transform`` with ten times the features or the samples, in seconds."""
+    shapes = [(50, 2000), (50, 20000), (500, 2000), (2000, 50), (20000, 50)]
+    yield ["Imputer", *(f"{n} x {p}" for n, p in shapes)]
+    for imputer in LEARNERS:
+        jobs = [partial(imputer().fit_transform, hide(low_rank(*s))) for s in shapes]
+        yield [imputer.__name__, *map(seconds, jobs)]
+
+
+def main() -> None:
+    """Run the parts that the command line names, or all."""
+    parts = {f.__name__: f for f in (knn, bpca, memory, rates, inputs, growth)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    parser.add_argument("--only", choices=SETS)
+    arguments = parser.parse_args()
+    print_environment()
+    for name in arguments.parts or parts:
+        rows = parts[name]([arguments.only] if arguments.only else list(SETS))
+        print_table(list(map(str, next(rows))), rows)
+
+
+if __name__ == "__main__":
+    main()
