@@ -1,6 +1,5 @@
 """Handing out the rows of a dense, sparse, on-disk or Dask matrix in blocks."""
 
-import operator
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -154,13 +153,15 @@ def _fold_dask(run: Callable[..., Piece], matrix: Any, rows: IntArray | None) ->
 
     if matrix.numblocks[1] > 1:
         matrix = matrix.rechunk({0: "auto", 1: -1})
-    shared = delayed(run, traverse=False)  # one node, however many chunks use it
+    # The kernel travels inside each task. As an input of its own it would draw the
+    # chunks to the worker that holds it.
+    task = delayed(run)
     edges = pairwise(np.cumsum([0, *matrix.chunks[0]]))
     pieces = []
     for chunk, (start, stop) in zip(matrix.to_delayed()[:, 0], edges, strict=True):
         own = None if rows is None else rows[(rows >= start) & (rows < stop)] - start
         if stop > start:
-            pieces.append(delayed(operator.call)(shared, chunk, own))
+            pieces.append(task(chunk, own))
     while len(pieces) > 1:
         pieces = [delayed(_merge)(pieces[part]) for part in slices(len(pieces), 4)]
     # Dask's local scheduler already runs a chunk on each core.

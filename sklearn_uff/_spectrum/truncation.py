@@ -84,7 +84,7 @@ def _block_krylov(
     side = min(items.n_items, items.dimension)
     basis = np.empty((side, _PASSES * width), order="F")
     projected = np.zeros((_PASSES * width, _PASSES * width))
-    image = rng.standard_normal((side, width))
+    image: FloatArray = rng.standard_normal((side, width))
     for start in range(0, _PASSES * width, width):
         stop = start + width
         basis[:, start:stop] = probe = _orthonormal(image, basis[:, :start], rng)

@@ -181,7 +181,7 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         degrees = removal_scores(found.items, check_criterion(self.criterion))
         if isinstance(self.contamination, str):
             return found, degrees, cuts(degrees, self.n_std)[1]
-        cut = np.quantile(degrees, 1 - self.contamination)
+        cut = float(np.quantile(degrees, 1 - self.contamination))
         return found, degrees, float(cut + rounding(cut, degrees.size))
 
     @available_if(_labels_training_samples)

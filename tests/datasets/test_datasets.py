@@ -34,5 +34,5 @@ def test_make_expression_plants_what_it_says():
 
 
 def test_too_many_markers():
-    with pytest.raises(ValueError, match="`n_markers` must.*<= 6"):
+    with pytest.raises(ValueError, match=r"`n_markers` must.*<= 6"):
         make_expression(10, 20)

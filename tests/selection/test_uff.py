@@ -213,7 +213,7 @@ def test_progress_bar(capsys):
         ("criterion", lambda p: np.nan),
         ("criterion", lambda p: p),
         ("method", "fast"),
-        ("n_components", 1),
+        ("n_components", 0),
         ("n_jobs", 0),
         ("random_state", "seed"),
     ],

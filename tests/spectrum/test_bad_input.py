@@ -46,7 +46,7 @@ def test_bad_data_under_a_randomised_svd(value, message):
 
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_a_gram_matrix_that_cannot_fit_is_refused_at_once(entry):
-    with pytest.raises(MemoryError, match="1000000 x 1000000.*`n_components`"):
+    with pytest.raises(MemoryError, match=r"1000000 x 1000000.*`n_components`"):
         entry(np.broadcast_to(np.float32(1), (10**6, 10**6)))
 
 

@@ -1,0 +1,20 @@
+"""Sphinx settings. Build with ``sphinx-build -W docs docs/_build``."""
+
+from sklearn_uff import __version__
+
+project = "sklearn_uff"
+release = __version__
+copyright = "2027, the sklearn_uff developers"
+
+extensions = [
+    "myst_parser",
+    "numpydoc",
+    "sphinx.ext.autodoc",
+]
+exclude_patterns = ["_build"]
+html_theme = "furo"
+default_role = "literal"
+myst_heading_anchors = 3
+numpydoc_show_class_members = False
+autodoc_typehints = "none"
+autodoc_default_options = {"members": True}
