@@ -3,6 +3,7 @@
 import logging
 from contextlib import contextmanager
 
+import dask
 from distributed import Client, LocalCluster
 
 
@@ -12,6 +13,8 @@ def local_cluster(n_workers=2):
     # Dask opens an HTTP port even with no dashboard; by default on every interface.
     http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
+        # A worker goes on calling one that has died for this long; by default 30 s.
+        dask.config.set({"distributed.comm.timeouts.connect": "4s"}),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,

@@ -54,7 +54,7 @@ def _sent_once(shared: tuple[Any, ...]) -> Any:
     client = getattr(get_active_backend()[0], "client", None)
     if client is None:
         return shared
-    # joblib would scatter an array to one worker, and hang if that worker died.
+    # joblib would scatter an array to one worker, and fail if that worker died.
     # The result of a task can be made again from the scheduler's copy.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")

@@ -19,6 +19,7 @@ from .._utils.holdout import Units
 from .._utils.ranking import best_first
 from .._utils.tasks import Tasks
 from .._utils.typing import FloatArray, MatrixLike, Seed
+from ..selection import UFFSelector
 from ._draws import MIN_SAMPLES, check_rates, plan_draws
 from ._protocol import run_protocol
 from ._runs import Experiment
@@ -49,7 +50,9 @@ class ImputerSearch(
         the input columns.
     selector : estimator, default=None
         A selector that needs no labels, or a Pipeline that ends in one. By default
-        ``UFFSelector()``. Ignored under ``select_by="nrmse"``.
+        ``UFFSelector(0.05)``: a list of fixed length, because an imputer that makes
+        the list longer would seem to recover more of it. Ignored under
+        ``select_by="nrmse"``.
     select_by : {"similarity", "nrmse"}, default="similarity"
         The highest share of the unperturbed list that is selected again (the
         criterion of Varshavsky et al. 2007), or the lowest error on hidden values.
@@ -146,9 +149,8 @@ class ImputerSearch(
         X = self._check_data(X, reset=True)
         selector = None
         if self.select_by == "similarity":
-            selector = WrappedSelector(
-                check_selector(self.selector), framer, X.shape[1]
-            )
+            given = UFFSelector(0.05) if self.selector is None else self.selector
+            selector = WrappedSelector(check_selector(given), framer, X.shape[1])
         rng = make_rng(self.random_state)
 
         self.results_, scores = {}, np.full(len(imputers), np.nan)

@@ -13,7 +13,7 @@ from sklearn_uff import (
     UFFSelector,
     ZeroImputer,
 )
-from sklearn_uff.datasets import make_expression
+from sklearn_uff.datasets import load_srbct, make_expression
 from tests.conformance import conformance_checks
 
 X = make_expression(30, 150, missing_rate=0.02, random_state=0).data
@@ -89,3 +89,10 @@ def test_scikit_learns_imputers_keep_the_columns(imputer):
 def test_bad_parameters(name):
     with pytest.raises(ValueError, match=f"`{name}` must be"):
         quick(**{name: "best"}).fit(X)
+
+
+def test_a_longer_list_does_not_win_by_default():
+    # Under the grand mean, UFF's own cut lengthens the list from 88 to about 95.
+    search = quick(None, rates=[0.1], n_repeats=3).fit(load_srbct().data)
+    assert len(set(search.results_["mean_n_selected"])) == 1
+    assert search.best_name_ != "grand_mean"
