@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics import silhouette_score
+from sklearn.metrics.pairwise import nan_euclidean_distances
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
@@ -73,8 +74,11 @@ def silhouette_scorer(estimator: Any, X: MatrixLike, y: object = None) -> float:
     kept = labels >= 0
     if not 1 < np.unique(labels[kept]).size < kept.sum():
         return -1.0
-    metric = "nan_euclidean" if _has_gaps(reference) else "euclidean"
-    score = silhouette_score(reference[kept], labels[kept], metric=metric)
+    if _has_gaps(reference):  # silhouette_score itself refuses gaps
+        distances = nan_euclidean_distances(reference[kept])
+        score = silhouette_score(distances, labels[kept], metric="precomputed")
+    else:
+        score = silhouette_score(reference[kept], labels[kept])
     return float(score * kept.mean())
 
 

@@ -41,7 +41,8 @@ def search_space(
     Notes
     -----
     To keep each trial short, the space holds ``n_repeats`` of the meta-estimators to
-    3 or fewer, and gives a greedy ``strategy`` of ``UFFSelector`` a large ``step``.
+    at most 2 (10 if no values are hidden), and gives a greedy ``strategy`` of
+    ``UFFSelector`` a large ``step``.
 
     Examples
     --------

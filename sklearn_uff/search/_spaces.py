@@ -36,7 +36,9 @@ def _sam(selector: Any, n_features: int | None) -> Space:
 
 
 def _stability(selector: Any, n_features: int | None) -> Space:
-    space: Space = {"n_repeats": (min(selector.n_repeats, 3),)}
+    # Each draw of hidden values costs an imputation with every imputer.
+    repeats = 2 if "values" in selector.perturbations else 10
+    space: Space = {"n_repeats": (min(selector.n_repeats, repeats),)}
     if selector.n_features_to_select == "auto":
         return space | {"min_stability": Range((0.3, 0.5, 0.7, 0.9))}
     return space | {"n_features_to_select": _counts(_COUNTS, n_features)}
@@ -44,7 +46,7 @@ def _stability(selector: Any, n_features: int | None) -> Space:
 
 def _imputer_search(search: Any, n_features: int | None) -> Space:
     return {
-        "n_repeats": (min(search.n_repeats, 3),),
+        "n_repeats": (min(search.n_repeats, 2),),
         "select_by": ("similarity", "nrmse"),
     }
 

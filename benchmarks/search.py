@@ -1,0 +1,216 @@
+"""Searches: their speed, their slowest settings, and what they achieve.
+
+Run ``python -m benchmarks.search [PART]``; see ``PARTS``. Names of estimators after
+``slowest``, or of matrices after ``real``, narrow those parts. The parts ``real``,
+``nested`` and ``scorer`` need ``SKLEARN_UFF_DATA``.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.cluster import KMeans
+from sklearn.feature_selection import SelectKBest, f_classif
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    ParameterGrid,
+    ParameterSampler,
+    StratifiedKFold,
+    cross_val_score,
+)
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
+
+import sklearn_uff
+from sklearn_uff import GrandMeanImputer, UFFSelector, WeightedAverageImputer
+from sklearn_uff.datasets import make_expression
+from sklearn_uff.search import search_space, silhouette_scorer
+
+from .harness import print_environment, print_table, race, seconds
+from .real_data import SCALES, load_matrix
+
+
+def grid_search() -> None:
+    """Time a 5-fold search over 20 feature counts, beside ``SelectKBest``."""
+    study = make_expression(70, 22_283, random_state=0)
+    counts = np.geomspace(10, 2000, 20).astype(int).tolist()
+
+    def search(selector: Any, name: str) -> GridSearchCV:
+        model = Pipeline([("select", selector), ("svm", SVC(kernel="linear"))])
+        return GridSearchCV(model, {f"select__{name}": counts}, cv=5)
+
+    searches = (
+        search(UFFSelector(), "n_features_to_select"),
+        search(SelectKBest(f_classif), "k"),
+    )
+    jobs = (partial(each.fit, study.data, study.target) for each in searches)
+    ours, peer = race(*jobs)
+    header = ["`UFFSelector` (s)", "`SelectKBest(f_classif)` (s)", "Ratio"]
+    print_table(header, [[ours, peer, ours / peer]])
+
+
+def public_estimators(names: Any) -> Iterator[Any]:
+    """Yield each public estimator with its defaults, for features with these names."""
+    sets = {f"set {at}": list(names[at : at + 20]) for at in range(0, len(names), 10)}
+    for name in sklearn_uff.__all__:
+        kind = getattr(sklearn_uff, name)
+        if isinstance(kind, type):
+            yield kind(sets) if name == "FunctionalProfile" else kind()
+
+
+def input_for(estimator: Any, complete: Any, with_gaps: Any) -> Any:
+    """Return the data with gaps for an estimator that is there to handle them."""
+    name = type(estimator).__name__
+    return with_gaps if "Imputer" in name or "Missing" in name else complete
+
+
+def corners(estimator: Any) -> Iterator[Any]:
+    """Yield the estimator at each corner of its space."""
+    ends = {
+        name: list(dict.fromkeys([values[0], values[-1]]))
+        for name, values in search_space(estimator).items()
+    }
+    for params in ParameterGrid(ends) if ends else []:
+        yield clone(estimator).set_params(**params)
+
+
+def slowest(*wanted: str) -> None:
+    """Time the slowest corner of each space, on 70 x 22283 with 5% gaps."""
+    study = make_expression(70, 22_283, missing_rate=0.05, random_state=0)
+    names = [f"gene{at}" for at in range(study.data.shape[1])]
+    frames = [pd.DataFrame(X, columns=names) for X in (study.complete, study.data)]
+    greedy = ["forward_entropy", "forward_score", "backward"]
+
+    def rows() -> Iterator[list[object]]:
+        for estimator in [
+            *public_estimators(names),
+            *(UFFSelector(strategy=strategy) for strategy in greedy),
+        ]:
+            name = type(estimator).__name__
+            if wanted and name not in wanted:
+                continue
+            X = input_for(estimator, *frames)
+            fit = "fit_transform" if hasattr(estimator, "transform") else "fit"
+            jobs = (getattr(corner, fit) for corner in corners(estimator))
+            if times := [seconds(partial(job, X, study.target)) for job in jobs]:
+                yield [f"`{name}` {getattr(estimator, 'strategy', '')}", max(times)]
+
+    print_table(["Estimator", "Slowest fit (s)"], rows())
+
+
+def real(*wanted: str) -> None:
+    """Fit sampled configurations on 12 samples and 600 features of each real matrix."""
+
+    def row(name: str) -> list[object]:
+        data, rng = load_matrix(name, log=True), np.random.default_rng(0)
+        X = rng.permutation(rng.permutation(data.X)[:12], axis=1)[:, :600]
+        names = [f"gene{at}" for at in range(X.shape[1])]
+        filled = GrandMeanImputer().fit_transform(X)
+        frames = [pd.DataFrame(values, columns=names) for values in (filled, X)]
+        fits = 0
+        for estimator in public_estimators(names):
+            space = search_space(estimator, "random")
+            for params in ParameterSampler(space, 5, random_state=0):
+                model = clone(estimator).set_params(**params)
+                model.fit(input_for(model, *frames), np.arange(12) % 2)
+                fits += 1
+        return [name, fits]
+
+    print_table(["Matrix", "Fits, all successful"], map(row, wanted or SCALES))
+
+
+def nested_accuracy(X: Any, y: Any, *, select: bool, seed: int = 0) -> float:
+    """Return the balanced accuracy of a tuned Pipeline, by nested cross-validation."""
+    model = Pipeline(
+        [
+            ("impute", WeightedAverageImputer(model="additive")),
+            ("select", UFFSelector() if select else "passthrough"),
+            ("svm", SVC(kernel="linear", class_weight="balanced")),
+        ]
+    )
+    space = search_space(model)
+    inner, outer = (StratifiedKFold(n, shuffle=True, random_state=seed) for n in (3, 5))
+    del space["impute__model"]
+    search = GridSearchCV(model, space, cv=inner, scoring="balanced_accuracy")
+    return float(cross_val_score(search, X, y, cv=outer).mean())
+
+
+def lymphomas() -> tuple[Any, Any]:
+    """Return Alizadeh's samples, gaps included, of the classes with nine or more."""
+    data = load_matrix("alizadeh96")
+    classes, sizes = np.unique(data.y, return_counts=True)
+    kept = np.isin(data.y, classes[sizes >= 9])
+    return data.X[kept], data.y[kept]
+
+
+def nested() -> None:
+    """Measure accuracy with and without selection, on true and shuffled labels."""
+    X, y = lymphomas()
+    print(f"\n{X.shape}, {np.isnan(X).mean():.1%} missing, {len(set(y))} classes")
+
+    def row(select: bool) -> list[object]:
+        run = partial(nested_accuracy, X, select=select)
+        true = [run(y, seed=seed) for seed in range(3)]
+        shuffled = [run(np.random.default_rng(s).permutation(y)) for s in range(5)]
+        cells = (
+            f"{np.mean(a):.2f} ({min(a):.2f} to {max(a):.2f})" for a in (true, shuffled)
+        )
+        return ["UFF, tuned" if select else "All", *cells]
+
+    print_table(["Features", "True labels", "Shuffled labels"], map(row, (False, True)))
+
+
+def choices(X: Any, y: Any) -> list[float]:
+    """Return the count that each silhouette picks with its agreement, and the best."""
+    rows = []
+    for count in (2, 5, 10, 20, 50, 100, 200, 500):
+        kmeans = KMeans(len(set(y)), n_init=5, random_state=0)
+        model = Pipeline([("select", UFFSelector(count)), ("cluster", kmeans)]).fit(X)
+        usual = silhouette_score(model[0].transform(X), kmeans.labels_)
+        agreement = adjusted_rand_score(y, kmeans.labels_)
+        rows.append((usual, silhouette_scorer(model, X), agreement, count))
+    usual, ours, best = (max(rows, key=lambda row: row[at]) for at in range(3))
+    return [usual[3], usual[2], ours[3], ours[2], best[2]]
+
+
+def scorer() -> None:
+    """Let each silhouette choose the number of features for k-means."""
+    planted = []
+    for seed in range(10):
+        study = make_expression(n_markers=30, effect=0.6, random_state=seed)
+        planted.append(choices(study.data, study.target))
+    rows: list[list[Any]] = [["planted (median of 10)", *np.median(planted, axis=0)]]
+    for name in [
+        *["srbct", "golub72", "alon_colon", "leukemia48_symbols"],
+        *["singh_prostate_symbols", "alizadeh96", "ups1_spikein_lfq"],
+        *["gse201926_counts", "pbmc68k_reduced"],
+    ]:
+        data = load_matrix(name, log=True)
+        rows.append([name, *choices(GrandMeanImputer().fit_transform(data.X), data.y)])
+    rows.append(["mean of the real sets", *np.mean([r[1:] for r in rows[1:]], axis=0)])
+    header = ["Data", "Usual: count", "ARI", "Ours: count", "ARI", "Best ARI"]
+    print_table(
+        header,
+        ([name, *(f"{v:.2f}".removesuffix(".00") for v in row)] for name, *row in rows),
+    )
+
+
+PARTS: dict[str, Callable[..., None]] = {
+    "grid": grid_search,
+    "slowest": slowest,
+    "real": real,
+    "nested": nested,
+    "scorer": scorer,
+}
+
+if __name__ == "__main__":
+    print_environment()
+    warnings.simplefilter("ignore", UserWarning)
+    for part in sys.argv[1:2] or PARTS:
+        PARTS[part](*sys.argv[2:])
