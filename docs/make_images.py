@@ -1,7 +1,14 @@
-"""Draw the manual's pictures of the displays: ``python docs/make_images.py``."""
+"""Draw the manual's pictures: ``python docs/make_images.py [plots|pages]``.
 
+The pictures of the report and the web page need Playwright, and Chromium on the PATH.
+"""
+
+import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -33,8 +40,8 @@ def jaccard(X: np.ndarray, y: np.ndarray) -> float:
     return pair_jaccard_score(y, QuantumClustering().fit_predict(X))
 
 
-def main() -> None:
-    """Draw every picture, from the SRBCT tumours."""
+def plots() -> None:
+    """Draw every display, from the SRBCT tumours."""
     srbct = load_srbct(as_frame=True)
     X, labels = srbct.data, srbct.target_names[srbct.target]
     selector = UFFSelector().fit(X)
@@ -90,7 +97,6 @@ def main() -> None:
         for panel, title in zip(panels, titles, strict=True):
             panel.suptitle(title, fontweight="bold", fontsize=11)
 
-    IMAGES.mkdir(exist_ok=True)
     save("scores", ONE, lambda figure: scores(figure.subplots()))
     save("outliers", ONE, lambda figure: outliers(figure.subplots()))
     save("heatmap", (8.0, 6.4), lambda figure: heatmap(figure.subplots()))
@@ -99,5 +105,41 @@ def main() -> None:
     save("overview", (13.0, 4.2), overview)
 
 
+def pages() -> None:
+    """Photograph the example's report, and the web page on a server of our own."""
+    from playwright.sync_api import sync_playwright
+
+    command = [sys.executable, "-m", "sklearn_uff.app"]
+    serve = [*command, "serve", "--port", "0", "--no-browser"]
+    offline = ["--disable-background-networking", "--disable-component-update"]
+    with (
+        TemporaryDirectory() as folder,
+        sync_playwright() as playwright,
+        subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server,
+    ):
+        try:
+            browser = playwright.chromium.launch(
+                executable_path=shutil.which("chromium"), args=offline
+            )
+            subprocess.run([*command, "demo", "-o", folder, "--quiet"], check=True)
+            page = browser.new_page(viewport={"width": 1060, "height": 820})
+            page.goto(Path(folder, "report.html").as_uri())
+            page.screenshot(path=IMAGES / "report.png")
+
+            page.set_viewport_size({"width": 1400, "height": 980})
+            page.goto(server.stdout.readline().split()[2])
+            page.get_by_text("Upload a matrix").wait_for()
+            page.click("#example")
+            page.click("#run")
+            page.frame_locator("iframe").locator("#scores").wait_for()
+            page.mouse.move(0, 0)
+            page.wait_for_timeout(1500)  # for the progress bar to fade
+            page.screenshot(path=IMAGES / "web-page.png")
+        finally:
+            server.terminate()
+
+
 if __name__ == "__main__":
-    main()
+    IMAGES.mkdir(exist_ok=True)
+    for part in sys.argv[1:] or ["plots", "pages"]:
+        {"plots": plots, "pages": pages}[part]()

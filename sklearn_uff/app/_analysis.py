@@ -114,7 +114,7 @@ def _take_logs(run: Analysis) -> None:
 
 
 def _filter(run: Analysis) -> None:
-    limit = run.options.max_missing
+    limit = run.options.max_missing or 0.0
     if sparse.issparse(run.X):  # it has no gaps
         return
     gaps = uff.MissingRateFilter(max_missing_rate=limit).fit(run.X)
@@ -122,7 +122,7 @@ def _filter(run: Analysis) -> None:
     if run.kept.size < 2:
         raise ValueError("`max_missing` leaves fewer than 2 features. Raise it.")
     run.record(
-        f"Set aside the {gaps.n_features_in_ - run.kept.size:,} features with a "
+        f"Set aside {gaps.n_features_in_ - run.kept.size:,} of the features, for a "
         f"missing rate above {limit:g}.",
         f"kept = {gaps!r}.fit(X).get_support()\nX, names = X[:, kept], names[kept]",
         gaps,
@@ -157,7 +157,9 @@ def _components(options: Options) -> dict[str, Any]:
 
 
 def _make_selector(options: Options) -> Any:
-    return uff.UFFSelector(options.select or "auto", **_components(options))
+    return uff.UFFSelector(
+        options.select or "auto", n_std=options.n_std, **_components(options)
+    )
 
 
 def _score_features(run: Analysis) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._utils.parallel import slices
-from .._utils.typing import FloatArray, MatrixLike
+from .._utils.typing import BoolArray, FloatArray, MatrixLike
+from ..selection import variance_scores
 
 #: No measurement reaches 2**64, so a larger value is not a logarithm.
 _LARGEST_LOG = 64
@@ -41,10 +41,11 @@ def profile(X: MatrixLike) -> Profile:
                 "This sparse matrix has gaps, which are imputed in dense ones only. "
                 "Save it as a dense matrix, or with zeros in their place."
             )
-        totals, values = np.nansum(X, axis=1, dtype=np.float64), values[~gaps]
+        totals: FloatArray = np.nansum(X, axis=1, dtype=np.float64)
+        values = values[~gaps]
         missing = gaps.mean(axis=1), gaps.mean(axis=0)
     else:
-        totals = X.sum(axis=1, dtype=np.float64)
+        totals = np.asarray(X.sum(axis=1, dtype=np.float64))
         missing = np.zeros(X.shape[0]), np.zeros(X.shape[1])
     if not values.any():
         raise ValueError("The matrix holds nothing but zeros and gaps.")
@@ -66,18 +67,12 @@ def _scale(values: FloatArray, least: float) -> str:
     return "linear" if linear else "unknown"
 
 
-def depth_dependence(X: MatrixLike, selected: np.ndarray, depth: FloatArray) -> Depth:
+def depth_dependence(X: MatrixLike, selected: BoolArray, depth: FloatArray) -> Depth:
     """Average the features' squared correlations with `depth`, constant ones aside."""
     centred = depth - depth.mean()
     unit = centred / (np.linalg.norm(centred) or 1)
-    shares = np.empty(X.shape[1])
-    X = X.tocsc() if sparse.issparse(X) else X
-    for columns in slices(X.shape[1], 2**20 // X.shape[0]):
-        block = X[:, columns].toarray() if sparse.issparse(X) else X[:, columns]
-        varies = np.ptp(block, axis=0) > 0
-        block = block - block.mean(axis=0, dtype=np.float64)
-        squares = np.einsum("ij,ij->j", block, block)
-        shares[columns] = (unit @ block) ** 2 / np.where(varies, squares, np.nan)
+    squares = X.shape[0] * variance_scores(X)
+    shares = (unit @ X) ** 2 / np.where(squares > 0, squares, np.nan)
     groups = (shares[mask & ~np.isnan(shares)] for mask in (selected, ~selected))
     means = [float(group.mean()) if group.size else 0.0 for group in groups]
     return Depth(means[0], means[1], chance=1 / (X.shape[0] - 1))

@@ -33,9 +33,12 @@ def draw_figures(run: Analysis) -> dict[str, str]:
 
 def _render(name: str, draw: Callable[..., Any]) -> str:
     figure = require("matplotlib.figure", "app").Figure(
-        _WIDE if name == "heatmap" else _HALF, layout="constrained"
+        _WIDE if name == "heatmap" else _HALF, dpi=72, layout="constrained"
     )
     draw(ax=figure.subplots(2 if name == "moments" else 1, sharex=True))
+    # Laid out here, the figure is drawn once when it is saved, not twice.
+    figure.get_layout_engine().execute(figure)
+    figure.set_layout_engine(None)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + b64encode(svg.getvalue()).decode()

@@ -11,6 +11,7 @@ NAMES = (
     "features.tsv",
     "samples.tsv",
     "reduced.tsv",
+    "reduced.mtx",
     "stability.tsv",
     "enrichment.tsv",
 )

@@ -42,6 +42,7 @@ class Options:
     scale: str | None = None
     imputer: str = "knn"
     select: float | None = None
+    n_std: float = 1.0
     components: int | None = None
     stability: bool = False
     repeats: int = 10

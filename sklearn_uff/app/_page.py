@@ -28,6 +28,7 @@ LABELS = {
     "max_missing": "Highest missing rate",
     "imputer": "Fill gaps from",
     "select": "Features to select",
+    "n_std": "SDs above the mean, if automatic",
     "components": "Leading components",
     "stability": "Measure stability",
     "repeats": "Draws at each rate",
@@ -45,7 +46,15 @@ TYPED = {
     "decimal": ",",
     "encoding": "cp1252",
 }
-NUMBERS = ("floor", "pseudocount", "max_missing", "select", "components", "repeats")
+NUMBERS = (
+    "floor",
+    "pseudocount",
+    "max_missing",
+    "select",
+    "n_std",
+    "components",
+    "repeats",
+)
 
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 _STYLE = """
@@ -111,6 +120,7 @@ def make_page(limit: int) -> Any:
             "More options",
             _hint("A blank field means none, or automatic."),
             _number("select"),
+            _number("n_std"),
             _number("max_missing"),
             _select("imputer", {name: how for name, (_, how) in IMPUTERS.items()}),
             _number("components"),
@@ -156,8 +166,8 @@ def reading_controls() -> Any:
             "features",
             LABELS["features"],
             ["rows", "columns"],
-            selected=[],
-            inline=True,  # type: ignore[arg-type]
+            selected=[],  # type: ignore[arg-type]
+            inline=True,
         ),
         _folded("Labels and reading options", ui.output_ui("labels_input"), *typed),
     )
@@ -221,7 +231,7 @@ def preview_of(dataset: Dataset) -> Any:
 
 def download_id(name: str) -> str:
     """Return the id of the button that hands out a file."""
-    return "download_" + name.partition(".")[0]
+    return "download_" + name.replace(".", "_")
 
 
 def report_of(html: str, names: list[str]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from scipy import sparse
 
 from .. import __version__
 from .._utils.optional import require
@@ -18,6 +19,7 @@ from ._result import Analysis
 from ._tables import (
     enrichment_table,
     feature_table,
+    reduced_sparse_text,
     reduced_text,
     sample_table,
     table_text,
@@ -47,6 +49,8 @@ def table_files(run: Analysis) -> dict[str, Iterable[str]]:
     files: dict[str, Iterable[str]] = {
         name: table_text(table) for name, table in tables.items()
     }
+    if sparse.issparse(run.X):
+        return files | {"reduced.mtx": reduced_sparse_text(run)}
     return files | {"reduced.tsv": reduced_text(run)}
 
 

@@ -47,11 +47,16 @@ async def _aside(job: Callable[[], T]) -> T:
 
 def _read_options(input: Inputs, gene_sets: list[Path]) -> Options:
     transform, clusters = input.transform(), input.clusters()
-    numbers = {name: input[name]() for name in _page.NUMBERS}
-    if not transform:
-        numbers |= {"floor": None, "pseudocount": None}
-    if not input.stability():
-        del numbers["repeats"]
+    in_use = {
+        "floor": transform,
+        "pseudocount": transform,
+        "repeats": input.stability(),
+    }
+    numbers = {
+        name: value
+        for name in _page.NUMBERS
+        if (value := input[name]()) is not None and in_use.get(name, True)
+    }
     paths = [str(p) for p in sorted(gene_sets, key=lambda p: ".obo" not in p.suffixes)]
     if len(paths) > 2:
         raise ValueError("Gene sets are one GMT file, or an OBO and a GAF file.")

@@ -1,12 +1,12 @@
 """The result tables, and their text as TSV."""
 
+import io
 import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from .._utils.parallel import slices
 from .._utils.ranking import best_first, ranks_of
@@ -88,7 +88,7 @@ def text_cell(text: str) -> str:
 def _cells(column: NDArray[Any]) -> list[str]:
     values = column.tolist()
     if column.dtype.kind == "f":
-        return ["" if value != value else f"{value:.15g}" for value in values]
+        return ["" if value != value else f"{value:.12g}" for value in values]
     if column.dtype.kind in "biu":
         return list(map(str, values))
     return [text_cell(str(value)) for value in values]
@@ -106,12 +106,20 @@ def reduced_text(run: Analysis) -> Iterator[str]:
     columns = run.ranked_selection
     names = _cells(run.dataset.feature_names[run.kept[columns]])
     rows = run.X[:, columns].T
-    rows = rows.tocsr() if sparse.issparse(rows) else rows
     n_samples = rows.shape[1]
     yield "\t".join(["feature", *_cells(run.dataset.sample_names)]) + "\n"
     # One format for a whole row is several times faster than pandas' writer.
-    line = "%s" + ("\t%.9g" if rows.dtype == np.float32 else "\t%.15g") * n_samples
+    line = "%s" + ("\t%.9g" if rows.dtype == np.float32 else "\t%.12g") * n_samples
     for part in slices(len(names), 2**18 // n_samples):
-        block = rows[part].toarray() if sparse.issparse(rows) else rows[part]
-        pairs = zip(names[part], block.tolist(), strict=True)
+        pairs = zip(names[part], rows[part].tolist(), strict=True)
         yield "".join(line % (name, *values) + "\n" for name, values in pairs)
+
+
+def reduced_sparse_text(run: Analysis) -> Iterator[str]:
+    """Yield the same rows and columns in the Matrix Market format, without names."""
+    from scipy.io import mmwrite  # slow to import, and seldom needed
+
+    file = io.BytesIO()
+    layout = " Rows: the first features of features.tsv. Columns: samples.tsv."
+    mmwrite(file, run.X[:, run.ranked_selection].T, layout, symmetry="general")
+    yield file.getvalue().decode()

@@ -1,6 +1,8 @@
 """The ``sklearn-uff`` command. Heavy imports wait until the arguments are parsed."""
 
 import argparse
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -110,6 +112,13 @@ def _add_analysing(parser: argparse.ArgumentParser) -> None:
         type=number,
         metavar="N",
         help="a count or a fraction of the features (default: above mean + SD)",
+    )
+    add(
+        "--n-std",
+        type=float,
+        default=Options.n_std,
+        metavar="X",
+        help="the SDs of that default cut (default: %(default)s)",
     )
     add(
         "--components",
@@ -235,7 +244,7 @@ def _demo(args: argparse.Namespace) -> None:
 
 
 def _serve(args: argparse.Namespace) -> None:
-    for module in "shiny", "matplotlib", "jinja2", "pandas":
+    for module in "matplotlib", "jinja2", "pandas", "shiny":
         require(module, "app")
     from ._server import serve
 
@@ -249,6 +258,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "run" not in args:
         parser.print_help()
         return 2
+    if argv is None:
+        # The libraries' imports leave many objects that are never garbage.
+        # Searching them again and again, and once more at exit, slows every command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # A scheduler's request to stop cleans up as Ctrl-C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

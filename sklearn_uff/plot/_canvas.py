@@ -47,13 +47,12 @@ def new_axes(n_panels: int = 1, size: tuple[float, float] = (6.4, 4.0)) -> Any:
 
 def finish(ax: Axes, xlabel: str, ylabel: str) -> None:
     """Label the axes and drop the half of the frame that says nothing."""
+    from ._powers import use_powers
+
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.spines[["top", "right"]].set_visible(False)
-    for axis in ax.xaxis, ax.yaxis:
-        formatter: Any = axis.get_major_formatter()
-        if hasattr(formatter, "set_powerlimits"):
-            formatter.set_powerlimits((-3, 4))
-            formatter.set_useMathText(True)
+    use_powers(ax.xaxis)
+    use_powers(ax.yaxis)
 
 
 def literal(name: object, width: int = 28) -> str:

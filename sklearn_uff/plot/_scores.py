@@ -297,7 +297,7 @@ class MomentsDisplay:
         -------
         MomentsDisplay
         """
-        if ax is not None and np.shape(ax) != (2,):
+        if ax is not None and np.array(ax).shape != (2,):
             raise ValueError(
                 "`ax` must hold two axes: for the means and the variances."
             )

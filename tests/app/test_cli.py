@@ -1,0 +1,170 @@
+"""How the command starts, fails and treats the user's files."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from sklearn_uff.app import _commands
+from sklearn_uff.app._folder import write_folder
+from sklearn_uff.app.cli import main
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+
+def without(modules, *arguments):
+    """Run the command in a Python that cannot import these modules."""
+    code = (
+        f"import sys; sys.modules.update(dict.fromkeys({modules.split()}))\n"
+        "from sklearn_uff.app.cli import main; sys.exit(main())"
+    )
+    command = [sys.executable, "-c", code, *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def contents(folder):
+    return {path.name: path.read_text("utf-8") for path in Path(folder).iterdir()}
+
+
+def test_help_loads_no_library():
+    done = without("numpy sklearn", "analyze", "--help")
+    assert done.returncode == 0
+    assert "--features" in done.stdout
+
+
+def test_demo_needs_no_extra():
+    done = without("pandas matplotlib jinja2 shiny", "demo")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "UFF selected 88: gene508, gene186, gene1833" in done.stdout
+    assert "UDO flagged" in done.stdout
+    assert re.search(r"took [\d.]+ ms", done.stdout)
+
+
+@pytest.mark.parametrize("command", [["demo", "-o", "out"], ["serve"]])
+def test_missing_extra_is_named(command, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert main(command) == 1
+    assert 'pip install "sklearn-uff[app]"' in capsys.readouterr().err
+
+
+def test_demo_report(tmp_path):
+    assert main(["demo", "-o", str(tmp_path / "a" / "b")]) == 0
+    report = contents(tmp_path / "a" / "b")["report.html"]
+    assert '<b id="n-selected">88</b>' in report
+    assert "the data suits UFF" in report
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--labels none.cls", "none.cls: No such file"),
+        ("--label-column age", "--label-column names 'age'"),
+        ("--select 0", "--select must be"),
+        ("--clusters 12", "--clusters must be"),
+        ("--max-missing 20", "--max-missing must be"),
+        ("--components 0", "--components must be"),
+        ("--floor 1", "need --log or --cpm"),
+        ("--columns s1$", "At least 3 samples"),
+        ("--columns (", "--columns must be a regular expression"),
+        ("--encoding klingon", "--encoding"),
+        ("--log", "Set --floor"),
+        ("--gmt in.csv", "in.csv"),
+        ("-o in.csv/out", "in.csv is not a folder"),
+    ],
+)
+def test_errors_are_one_line_and_leave_nothing(analyze, frame, capsys, flags, words):
+    frame.iloc[0, 0] = -1
+    assert analyze(frame, *flags.split()) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("error: ")
+    assert words in line
+    assert os.listdir() == ["in.csv"]
+
+
+def test_orientation_is_asked_for_as_a_flag(tmp_path, frame, capsys):
+    frame.to_csv(tmp_path / "in.csv")
+    assert main(["analyze", str(tmp_path / "in.csv"), "-o", str(tmp_path)]) == 1
+    assert re.search(r"--features.*12 samples.*60 samples", capsys.readouterr().err)
+
+
+def test_usage_errors_are_one_line(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["analyze", "in.csv"])
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_warnings_reach_the_terminal_and_the_report(analyze, frame, capsys):
+    assert analyze(frame.sub(frame.mean(axis=1), axis=0), "--quiet") == 0
+    printed = capsys.readouterr()
+    assert not printed.out
+    assert re.match("warning: .*centred", printed.err)
+    assert re.search('class="note">.*centred', contents("out")["report.html"])
+
+
+def test_progress_shows_in_a_terminal(analyze, frame, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert analyze(frame, "--stability", "--repeats", "2", "--jobs", "1") == 0
+    assert re.search("Measuring stability.*100%", capsys.readouterr().err, re.S)
+
+
+def test_nothing_is_overwritten_unasked(analyze, frame, capsys):
+    Path("out").mkdir()
+    Path("out/notes.txt").write_text("mine")
+    assert analyze(frame, "--stability", "--repeats", "2", "--jobs", "1") == 0
+    first = contents("out")
+    assert analyze(frame + 1) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert contents("out") == first
+
+    assert analyze(frame + 1, "--overwrite") == 0
+    second = contents("out")
+    assert second["features.tsv"] != first["features.tsv"]
+    assert second["notes.txt"] == "mine"
+    assert first.keys() - second.keys() == {"stability.tsv"}
+
+
+def test_input_is_never_overwritten(analyze, frame, capsys):
+    assert analyze(frame) == 0
+    before = contents("out")
+    flags = ["--features", "rows", "-o", "out", "--overwrite"]
+    assert main(["analyze", "out/reduced.tsv", *flags]) == 1
+    assert "part of the input" in capsys.readouterr().err
+    assert contents("out") == before
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_interrupt_while_writing_leaves_the_old_result(
+    analyze, frame, monkeypatch, stop
+):
+    def interrupted():
+        yield "feature\n"
+        signal.raise_signal(stop)
+
+    assert analyze(frame) == 0
+    before = contents("out")
+    monkeypatch.setattr(
+        _commands, "table_files", lambda run: {"features.tsv": interrupted()}
+    )
+    assert analyze(frame + 1, "--overwrite") == 130
+    assert analyze(frame + 1, "-o", "new") == 130
+    assert contents("out") == before
+    assert sorted(os.listdir()) == ["in.csv", "out"]
+
+
+def test_interrupt_while_moving_leaves_the_new_result(tmp_path, monkeypatch):
+    replace = Path.replace
+
+    def interrupted(self, target):
+        monkeypatch.undo()
+        replace(self, target)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_folder(tmp_path, {"report.html": ["a"], "samples.tsv": ["b"]})
+    assert contents(tmp_path) == {"report.html": "a", "samples.tsv": "b"}
