@@ -151,10 +151,10 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if (least := _least(values)) + self.pseudocount <= 0:
             raise ValueError(
                 f"{'Negative values' if least < 0 else 'Zeros'} in data have no "
-                f"logarithm (the least value is {least:g}). Set `floor` (1 is usual for "
-                "intensities) or `pseudocount` (1 is usual for counts, with or without "
-                "`per_million`), or `missing_values=0` if zero marks a gap. Data that "
-                "is already on a log scale needs no transform."
+                f"logarithm (the least value is {least:g}). Set `floor` (1 is usual "
+                "for intensities) or `pseudocount` (1 is usual for counts, with or "
+                "without `per_million`), or `missing_values=0` if zero marks a gap. "
+                "Data that is already on a log scale needs no transform."
             )
         if self.pseudocount:
             values += self.pseudocount

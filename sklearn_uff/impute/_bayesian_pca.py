@@ -22,13 +22,15 @@ _CHECK_EVERY = 10
 
 
 class Completion(NamedTuple):
-    """A filled matrix, and how far the iteration got.
+    """A filled matrix, its model, and how far the iteration got.
 
+    `precision` is H if the rows of `matrix` were the observations, else None.
     `drift` is 0 after convergence. Otherwise it is how far the estimates moved
     in the last steps, as a share of their own standard error.
     """
 
     matrix: FloatArray
+    precision: FloatArray | None
     n_iter: int
     drift: float
 
@@ -46,6 +48,9 @@ def complete(
     No row or column may be empty.
     """
     wide = X.shape[0] <= X.shape[1]
+    gaps = np.isnan(X)
+    if wide and not gaps.any():
+        return Completion(X.copy(), None, 1, 0.0)
     Z = (X.T if wide else X).copy()
     means = observed_means(Z, axis=0)[0]
     Z -= means
@@ -54,11 +59,10 @@ def complete(
     # Threads, ours or those of BLAS, cost a small step more than they save.
     small = Z.size * Z.shape[1] < 5e7
     with serial_blas() if small else nullcontext():
-        Z, n_iter, drift = _iterate(
-            Z, q, max_iter, tol, None if small else n_jobs, verbose
-        )
-    Z = Z * scale + means
-    return Completion(np.where(np.isnan(X), Z.T if wide else Z, X), n_iter, drift)
+        fit = _iterate(Z, q, max_iter, tol, None if small else n_jobs, verbose)
+    Z = fit.matrix * scale + means
+    filled = np.ascontiguousarray(np.where(gaps, Z.T if wide else Z, X))
+    return fit._replace(matrix=filled, precision=None if wide else fit.precision)
 
 
 def _iterate(
@@ -68,8 +72,8 @@ def _iterate(
     N, d = Z.shape
     gaps = np.isnan(Z)
     Z = zero_filled(Z)
-    if q == 0 or not gaps.any() or not Z.any():
-        return Completion(Z, 1, 0.0)
+    if q == 0 or not Z.any():
+        return Completion(Z, np.eye(d), 1, 0.0)
     conditional = GaussianGaps(Z, gaps, n_jobs)
 
     spectrum, vectors = np.linalg.eigh(Z.T @ Z / (N - 1))
@@ -84,7 +88,8 @@ def _iterate(
     for step in progress(range(1, max_iter + 1), "BPCA", verbose=verbose):
         R_inverse = np.linalg.inv(np.eye(len(alpha)) + tau * (W.T @ W) + Sigma)
         V = tau * W @ R_inverse
-        scatter, spread = conditional.update(np.eye(d) - V @ W.T)
+        H = np.eye(d) - V @ W.T
+        scatter, spread = conditional.update(H)
         spread /= tau
         Q = (scatter + spread) / N
         T = Q @ V
@@ -108,7 +113,7 @@ def _iterate(
         if step == max_iter - _CHECK_EVERY:
             earlier = conditional.estimates()
     else:
-        drift = np.sqrt(
-            np.sum((conditional.estimates() - earlier) ** 2) / spread.trace()
-        )
-    return Completion(conditional.matrix() @ (V @ W.T), step, float(drift))
+        if gaps.any():
+            moves = conditional.estimates() - earlier
+            drift = float(np.sqrt(moves @ moves / spread.trace()))
+    return Completion(conditional.matrix() @ (V @ W.T), H, step, drift)

@@ -38,7 +38,7 @@ class BPCAImputer(CompletingImputer):
     Attributes
     ----------
     n_iter_ : int
-        The number of steps taken; 1 if the training data has no gaps.
+        The number of steps taken; 1 if wide training data has no gaps.
     feature_means_ : ndarray of shape (n_features,)
         The training means, which fill an empty sample. A feature with no training
         value is filled with the mean of the matrix.
@@ -60,11 +60,13 @@ class BPCAImputer(CompletingImputer):
     Notes
     -----
     As published, the features are the observations and the samples the dimensions.
-    With more samples than features, the roles are swapped. A step takes time in
-    proportion to ``n_samples * n_features * min(n_samples, n_features)``.
+    A new row is then filled by a ridge regression of its observed values on the
+    completed training samples, with the penalty of highest marginal likelihood.
+    With more samples than features the roles are swapped, and a new row is one more
+    observation of the model.
 
-    A new row is filled by a ridge regression of its observed values on the completed
-    training samples, with the penalty of highest marginal likelihood.
+    With d the shorter side and N the longer, a step takes time in proportion to
+    ``N * (d**2 + m**3)``, where m is the number of gaps in one observation.
 
     References
     ----------
@@ -108,8 +110,8 @@ class BPCAImputer(CompletingImputer):
         self.n_iter_ = completion.n_iter
         if completion.drift > _TOLERABLE_DRIFT:
             warnings.warn(
-                f"After max_iter={self.max_iter} steps the estimates were still moving, "
-                f"by {completion.drift:.0%} of their standard error. Raise `max_iter`, "
+                f"After max_iter={self.max_iter} steps the estimates still moved by "
+                f"{completion.drift:.0%} of their standard error. Raise `max_iter`, "
                 "and check that the data is on a log scale.",
                 ConvergenceWarning,
                 stacklevel=3,

@@ -9,6 +9,7 @@ from .._utils.typing import BoolArray, FloatArray
 from ._arrays import observed_means
 from ._base import BaseImputer
 from ._bayesian_pca import Completion, complete
+from ._gaussian import condition
 from ._projection import project
 
 
@@ -27,10 +28,11 @@ class CompletingImputer(BaseImputer):
         check_n_jobs(self.n_jobs)
         self.feature_means_ = observed_means(X, axis=0)[0]
         gaps = np.isnan(X)
-        self._seen = ~gaps.all(axis=0)
+        self._seen = np.asarray(~gaps.all(axis=0))
         X = X[~gaps.all(axis=1)].compress(self._seen, axis=1)
         completion = complete(X, n_components, max_iter, tol, self.n_jobs, self.verbose)
         self._completed, self._observed = completion.matrix, ~np.isnan(X)
+        self._precision = completion.precision
         self._known = {_fingerprint(row): place for place, row in enumerate(X)}
         return completion
 
@@ -48,8 +50,14 @@ class CompletingImputer(BaseImputer):
         # A training row is its own best fit, so it needs no regression.
         places = np.array([self._known.get(_fingerprint(row), -1) for row in X])
         filled = self._completed[places]
-        if (new := places < 0).any():
+        new = places < 0
+        if not new.any():
+            return filled
+        if self._precision is None:
             filled[new] = project(X[new], self._completed, self.n_jobs, self.verbose)
+        else:
+            means = self.feature_means_[self._seen]
+            filled[new] = condition(X[new], means, self._precision, self.n_jobs)
         return filled
 
 

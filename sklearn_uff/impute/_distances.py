@@ -97,7 +97,7 @@ class Expansion:
     def partners(
         self, rows: slice | IntArray, radii: FloatArray | int = 0
     ) -> FloatArray:
-        """Return what multiplies `factors` into (distance - radius) x shared samples."""
+        """Return what turns `factors` into (distance - radius) x shared samples."""
         masks, squares, values = self._parts(self.factors[rows])
         offsets = masks * radii * (values.shape[1] // self._width)
         return np.hstack([squares - offsets, masks, -2 * values])

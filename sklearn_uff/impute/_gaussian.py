@@ -7,14 +7,14 @@ import numpy as np
 
 from .._utils.parallel import map_blocks, slices
 from .._utils.typing import BoolArray, FloatArray, IntArray
-from ._arrays import locate
+from ._arrays import locate, magnitude, zero_filled
 
 
 class _Block(NamedTuple):
     """Rows with about as many gaps, padded to one count with a spare column."""
 
     rows: slice
-    columns: IntArray  # of shape (gaps a row, rows)
+    columns: IntArray  # of shape (rows, gaps a row)
 
 
 class GaussianGaps:
@@ -42,7 +42,7 @@ class GaussianGaps:
                 used = np.arange(counts[rows.stop - 1]) < counts[rows, None]
                 columns = np.full(used.shape, d)
                 columns[used] = locate(gaps[rows])[1]
-                self._blocks.append(_Block(rows, columns.T.copy()))
+                self._blocks.append(_Block(rows, columns))
             start = stop
 
     def update(self, precision: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -70,47 +70,52 @@ class GaussianGaps:
         self, block: _Block, H: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
         values, columns, width = self._values[block.rows], block.columns, len(H)
-        pairs = columns[:, None] * width + columns
-        A = H.take(pairs)
-        np.einsum("iin->in", A)[...] += columns == width - 1
-        K = _invert_each(A)
+        pairs = (columns * width)[:, :, None] + columns[:, None]
+        K = H.take(pairs)
+        np.einsum("nii->ni", K)[...] += columns == width - 1
+        _invert_each(K)
         # The means minimise z'Hz, so one Newton step from the last ones finds them.
-        cells = np.arange(len(values)) * width + columns
+        cells = np.arange(0, values.size, width)[:, None] + columns
         slopes = (values @ H).take(cells)
-        values.reshape(-1)[cells] -= np.einsum("ijn,jn->in", K, slopes)
+        values.reshape(-1)[cells] -= np.einsum("nij,nj->ni", K, slopes)
         spread = np.bincount(pairs.ravel(), K.ravel(), H.size).reshape(H.shape)
-        return values.T @ values, spread
+        return values.T @ values, np.asarray(spread, np.float64)
+
+
+def condition(
+    X: FloatArray, means: FloatArray, precision: FloatArray, n_jobs: int | None
+) -> FloatArray:
+    """Return `X` with its gaps at their means under a normal model of its rows."""
+    gaps = np.isnan(X)
+    centred = zero_filled(X - means)
+    scale = magnitude(centred)
+    conditional = GaussianGaps(centred / scale, gaps, n_jobs)
+    conditional.update(precision)
+    return np.where(gaps, conditional.matrix() * scale + means, X)
 
 
 def _invert_each(A: FloatArray) -> FloatArray:
-    """Invert the positive definite matrices ``A[:, :, i]``; `A` may be overwritten."""
-    size, _, count = A.shape
-    if size > 24:
-        return _invert_by_halves(A.T.copy()).T
-    if count < 48:
-        return np.linalg.inv(A.T).T
-    # LAPACK spends most of a small matrix's time on getting started. Here all the
-    # inverses grow together, by one row and column at a time.
-    A = np.ascontiguousarray(A)
-    for k in range(size):
-        K, border = A[:k, :k], A[k, :k]
-        u = np.einsum("ijn,jn->in", K, border)
-        A[k, k] = 1 / (A[k, k] - np.einsum("in,in->n", u, border))
-        A[k, :k] = A[:k, k] = u * -A[k, k]
-        K -= u[:, None] * A[k, :k]
-    return A
+    """Overwrite each positive definite ``A[i]`` with its inverse, and return `A`.
 
-
-def _invert_by_halves(A: FloatArray) -> FloatArray:
-    """Overwrite each ``A[i]`` with its inverse, mostly by matrix products."""
-    half = A.shape[1] // 2
-    if half <= 8:
-        A[...] = _invert_each(A.T).T
-        return A
-    top, side, bottom = A[:, :half, :half], A[:, :half, half:], A[:, half:, half:]
-    U = _invert_by_halves(top) @ side
-    bottom -= A[:, half:, :half] @ U
-    side[...] = -(U @ _invert_by_halves(bottom))
-    A[:, half:, :half] = side.swapaxes(1, 2)
-    top -= U @ A[:, half:, :half]
+    LAPACK is several times slower on many small matrices than these two methods.
+    """
+    count, size, _ = A.shape
+    if size > 16:
+        a, b = slice(size // 2), slice(size // 2, size)
+        U = _invert_each(A[:, a, a]) @ A[:, a, b]
+        A[:, b, b] -= A[:, b, a] @ U
+        A[:, a, b] = -(U @ _invert_each(A[:, b, b]))
+        A[:, b, a] = A[:, a, b].swapaxes(1, 2)
+        A[:, a, a] -= U @ A[:, b, a]
+    elif count > 48:
+        # All the inverses grow together, by one row and column at a time.
+        K = A.T.copy()
+        for k in range(size):
+            u = np.einsum("ijn,jn->in", K[:k, :k], K[k, :k])
+            K[k, k] = 1 / (K[k, k] - np.einsum("in,in->n", u, K[k, :k]))
+            K[k, :k] = K[:k, k] = u * -K[k, k]
+            K[:k, :k] -= u[:, None] * K[k, :k]
+        A[...] = K.T
+    else:
+        A[...] = np.linalg.inv(A)
     return A

@@ -114,7 +114,7 @@ class FeatureKNNImputer(BaseImputer):
             ]
         )
         rows, columns = locate(gaps)
-        (rest,) = np.nonzero(np.isnan(estimates) & ~gaps.all(axis=1)[rows])
+        (rest,) = np.nonzero(np.isnan(estimates) & ~gaps.all(axis=1).take(rows))
         if rest.size:
             estimates[rest] = self._average_unlisted(X, rows[rest], columns[rest])
         return np.where(np.isnan(estimates), self.feature_means_[columns], estimates)
@@ -182,10 +182,8 @@ def _average_listed(
             finished, left = np.flatnonzero(done), np.flatnonzero(~done)
             divisors = k if weights is None else mass[finished]
             estimates[gaps[finished]] = totals[finished] / divisors
-            gaps, starts, columns, counts, totals, mass = (
-                state.take(left)
-                for state in (gaps, starts, columns, counts, totals, mass)
-            )
+            gaps, starts, columns = gaps[left], starts[left], columns[left]
+            counts, totals, mass = counts[left], totals[left], mass[left]
         if not gaps.size:
             break
     return estimates

@@ -10,7 +10,7 @@ from ._local_regression import LocalRegression
 # The first wins a tie, so the safest comes first.
 _N_NEIGHBORS = (1000, 300, 100, 30, 10)
 _SHRINKAGES = (3.0, 1.0, 0.3, 0.1, 0.02, 0.002)
-_PREFILL_STEPS = 20
+_PREFILL_STEPS = 30
 
 
 class LLSImputer(CompletingImputer):
@@ -58,7 +58,7 @@ class LLSImputer(CompletingImputer):
     -----
     Neighbours are ranked by their absolute correlation with the feature, over the
     training samples in which it is observed. Their own gaps are first filled by
-    20 steps of Bayesian PCA.
+    30 steps of Bayesian PCA.
 
     The coefficients would be far larger than the data, so they are not stored:
     `transform` fits one regression for each feature that has a gap. Many rows in

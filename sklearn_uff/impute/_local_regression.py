@@ -59,7 +59,7 @@ class LocalRegression:
     def validation_errors(
         self, ks: Sequence[int], shrinkages: Sequence[float], n_jobs: int | None
     ) -> FloatArray:
-        """Hide some known cells; return their squared error for each k and shrinkage."""
+        """Hide some known cells; return their squared error by k and shrinkage."""
         features, folds = self._trials()
 
         def errors(block: slice) -> FloatArray:
@@ -147,7 +147,7 @@ def _centred(A: FloatArray, weights: FloatArray) -> FloatArray:
 def _ridge(
     A: FloatArray, y: FloatArray, weights: FloatArray, penalties: FloatArray
 ) -> FloatArray:
-    """Regress each centred ``y[i]`` on the rows of ``A[i]``, for each of its penalties."""
+    """Regress each centred ``y[i]`` on the rows of ``A[i]``, once a penalty."""
     dual = A.shape[1] > A.shape[2]
     if dual:
         gram = _centred(_centred(A.swapaxes(1, 2) @ A, weights).swapaxes(1, 2), weights)

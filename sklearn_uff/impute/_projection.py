@@ -1,4 +1,4 @@
-"""Filling a new row by a ridge regression on the completed training rows."""
+"""Filling a new row of wide data by a ridge regression on the training rows."""
 
 import numpy as np
 
@@ -17,8 +17,6 @@ def project(
     means = completed.mean(axis=0)
     basis = completed - completed.mean(axis=1, keepdims=True)
     basis /= magnitude(basis)
-    if len(basis) > len(means):
-        basis = np.linalg.qr(basis, mode="r")  # the same model from fewer rows
     gram = basis @ basis.T
 
     def fill(row: FloatArray) -> FloatArray:

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from sklearn_uff.preprocessing import Log2Transformer
+from tests.conformance import conformance_checks
+
+nan = np.nan
+FORMATS = [sparse.csr_matrix, sparse.csc_matrix, sparse.csr_array, sparse.csc_array]
+
+
+# The checks' data holds zeros, which the defaults refuse.
+@conformance_checks(
+    Log2Transformer(floor=0.01), Log2Transformer(pseudocount=1, per_million=True)
+)
+def test_conformance(check):
+    check()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "row", "expected"),
+    [
+        ({}, [0.5, 8, nan], [-1, 3, nan]),
+        ({"floor": 2}, [-5, 8, nan], [1, 3, nan]),
+        ({"pseudocount": 1}, [0, 7, -0.5], [0, 3, -1]),
+        ({"floor": 0, "pseudocount": 2}, [-9, 6], [1, 3]),
+        ({"missing_values": 0, "floor": 1}, [0, 4, nan], [nan, 2, nan]),
+        ({"per_million": True}, [1, 3, nan], np.log2([25e4, 75e4, nan])),
+        ({"per_million": True, "floor": 4}, [0, 5], np.log2([4, 1e6])),
+        ({"per_million": True, "pseudocount": 1}, [0, 0], [0, 0]),
+    ],
+)
+def test_values_by_hand(parameters, row, expected):
+    assert_allclose(Log2Transformer(**parameters).fit_transform([row]), [expected])
+
+
+@pytest.mark.parametrize("value", [0, -1])
+def test_a_value_without_a_logarithm_names_the_options(value):
+    fitted = Log2Transformer().fit([[1, 2]])
+    with pytest.raises(ValueError, match=r"`floor`.*`pseudocount`.*`per_million`"):
+        fitted.transform([[nan, value]])
+
+
+@pytest.mark.parametrize(
+    ("parameters", "X", "message"),
+    [
+        ({"per_million": True, "floor": 1}, [[-1, 2]], "is for counts"),
+        ({}, [[np.inf, 2]], "infinity"),
+        ({"floor": "min"}, [[1]], "`floor` must be"),
+        ({"pseudocount": -1}, [[1]], "`pseudocount` must be"),
+        ({"per_million": "yes"}, [[1]], "`per_million` must be"),
+        ({"pseudocount": 0.5}, sparse.eye(2), "pseudocount=1"),
+        ({"pseudocount": 1, "missing_values": 0}, sparse.eye(2), "toarray"),
+    ],
+)
+def test_refusals(parameters, X, message):
+    with pytest.raises(ValueError, match=message):
+        Log2Transformer(**parameters).fit(X)
+
+
+@pytest.mark.parametrize("container", FORMATS)
+@given(
+    X=arrays(
+        st.sampled_from([np.float32, np.float64]),
+        array_shapes(min_dims=2, max_dims=2),
+        elements=st.sampled_from([0, 0, 1, 2, 900, nan]),
+    ),
+    per_million=st.booleans(),
+)
+def test_sparse_stays_sparse_with_the_dense_answer(container, X, per_million):
+    transformer = Log2Transformer(pseudocount=1, per_million=per_million)
+    given = container(X)
+    logs = transformer.fit_transform(given)
+    assert (type(logs), logs.dtype, logs.nnz) == (container, X.dtype, given.nnz)
+    assert_allclose(logs.toarray(), transformer.fit_transform(X), rtol=1e-15)
+    assert_array_equal(given.toarray(), X)
+
+
+def test_repeated_sparse_entries_are_added_first():
+    X = sparse.csr_array(([1, 2, 7], [0, 0, 1], [0, 3]), shape=(1, 3))
+    logs = Log2Transformer(pseudocount=1).fit_transform(X)
+    assert_array_equal(logs.toarray(), [[2, 3, 0]])
+    assert X.nnz == 3
