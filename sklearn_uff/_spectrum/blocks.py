@@ -94,7 +94,7 @@ def _fold_chunk(
         stays_sparse = matrix.nnz < _DENSE_FROM * n_rows * n_columns
 
     # A block should fit the cache, yet outweigh what every block costs anyway.
-    numbers = min(max(2**21 if stays_sparse else 2**17, 4 * cost.fixed), 2**22)
+    numbers = min(max(2**21 if stays_sparse else 2**18, 4 * cost.fixed), 2**22)
     stored = matrix.nnz // n_rows + 1 if stays_sparse else n_columns
     n_rows = n_rows if rows is None else rows.size
     threads = min(n_threads(n_jobs), 1 + int(n_rows * cost.flops / _THREAD_FLOPS))

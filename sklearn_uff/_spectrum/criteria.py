@@ -8,7 +8,6 @@ its squared coordinates on the eigenvectors, ``y2`` those times the eigenvalues,
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -19,7 +18,7 @@ from .quadrature import rule
 from .spectrum import Spectrum, proportions
 
 CriterionLike: TypeAlias = str | Callable[[FloatArray], float]
-Remover: TypeAlias = Callable[[FloatArray, FloatArray], FloatArray]
+Remover: TypeAlias = Callable[[FloatArray], FloatArray]
 
 # An item lowers no eigenvalue by more than its leverage, and its integral is of the
 # order of the leverage squared. Up to this leverage, a short rule will therefore do.
@@ -49,7 +48,7 @@ class Criterion(ABC):
 
     @abstractmethod
     def remover(self, spectrum: Spectrum) -> Remover:
-        """Return a function of ``z2`` and ``s`` that scores items of the set."""
+        """Return a function of ``z2`` that scores items of the set."""
 
     @abstractmethod
     def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
@@ -64,14 +63,9 @@ def _normalised_change(
     return change * new + entropy * (new - old)
 
 
-def _remainder(g: FloatArray, weights: FloatArray) -> FloatArray:
-    """Integrate -log(1 - g) - g over the nodes, the rows of `g`; overwrites `g`."""
-    # Taking both terms from the same rounded 1 - g makes its rounding cancel.
-    rest = np.maximum(np.subtract(1, g, out=g), _EPSILON, out=g)
-    logs = np.log(rest)
-    rest -= 1
-    rest -= logs
-    return weights @ rest
+def _log_one_minus(g: FloatArray) -> FloatArray:
+    """Return log(1 - g), where rounding may have pushed g to 1 or past it."""
+    return np.log1p(-np.minimum(g, 1 - _EPSILON))
 
 
 class Entropy(Criterion):
@@ -82,29 +76,30 @@ class Entropy(Criterion):
 
     def remover(self, spectrum: Spectrum) -> Remover:
         values = spectrum.values
-        depth = math.log(values[0] / values[-1] / (1 - _LOW_LEVERAGE))
-        nodes, weights = rule(values[0], depth, digits=11)
-        table = np.vstack([np.log(values), 1 / values, 1 / np.add.outer(nodes, values)])
-        return partial(self._remove, spectrum, table, weights)
+        entropy = entr(values).sum()
 
-    @staticmethod
-    def _remove(
-        spectrum: Spectrum,
-        table: FloatArray,
-        weights: FloatArray,
-        z2: FloatArray,
-        s: FloatArray,
-    ) -> FloatArray:
-        values = spectrum.values
-        entropy = -values @ table[0]
-        products = table @ z2
-        integral = _remainder(products[2:], weights)
-        if (deep := np.flatnonzero(products[1] > _LOW_LEVERAGE)).size:
-            nodes, weights = rule(values[0])
-            g = 1 / np.add.outer(nodes, values) @ z2[:, deep]
-            integral[deep] = _remainder(g, weights)
-        change = np.log1p(-s) + ((entropy + 1) * s + products[0] - integral) / (1 - s)
-        return -_normalised_change(entropy, change, spectrum.size(), spectrum.size(-1))
+        def tabulate(nodes: FloatArray, weights: FloatArray) -> FloatArray:
+            """Rows that turn z2 into s, the leverage, all linear terms, and -g."""
+            inverses = 1 / np.add.outer(nodes, values)
+            linear = entropy + 1 + np.log(values) + weights @ inverses
+            return np.vstack([np.ones_like(values), 1 / values, linear, -inverses])
+
+        depth = math.log(values[0] / values[-1] / (1 - _LOW_LEVERAGE))
+        short, full = rule(values[0], depth, digits=11), rule(values[0])
+        short_table, full_table = tabulate(*short), tabulate(*full)
+
+        def remove(z2: FloatArray) -> FloatArray:
+            rows = short_table @ z2
+            s, leverage = rows[:2]
+            gain = rows[2] + short[1] @ np.log1p(rows[3:], out=rows[3:])
+            if (deep := np.flatnonzero(leverage > _LOW_LEVERAGE)).size:
+                rows = full_table @ z2[:, deep]
+                gain[deep] = rows[2] + full[1] @ _log_one_minus(-rows[3:])
+            change = np.log1p(-s) + gain / (1 - s)
+            sizes = spectrum.size(), spectrum.size(-1)
+            return -_normalised_change(entropy, change, *sizes)
+
+        return remove
 
     def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
         values = spectrum.values
@@ -117,8 +112,7 @@ class Entropy(Criterion):
             nodes, weights = rule(2.0**exponent)
             g = 1 / np.add.outer(nodes, values) @ y2[:, group]
             g /= np.add.outer(nodes, s[group])
-            integral[group] = weights @ g
-            integral[group] += _remainder(g, weights)
+            integral[group] = -weights @ _log_one_minus(g)
         change = np.log1p(s) - (entropy * s - entr(s) + integral) / (1 + s)
         return _normalised_change(entropy, change, spectrum.size(), spectrum.size(1))
 
@@ -131,7 +125,7 @@ class SumOfSquares(Criterion):
 
     def remover(self, spectrum: Spectrum) -> Remover:
         values = spectrum.values
-        return lambda z2, s: -self._change(values, -values @ z2, -s)
+        return lambda z2: -self._change(values, -values @ z2, -z2.sum(axis=0))
 
     def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
         return self._change(spectrum.values, y2.sum(axis=0), s)
@@ -153,10 +147,10 @@ class GeometricMean(Criterion):
         return np.exp(np.log(p + self.FLOOR).mean(axis=0))
 
     def remover(self, spectrum: Spectrum) -> Remover:
-        def remove(z2: FloatArray, s: FloatArray) -> FloatArray:
+        def remove(z2: FloatArray) -> FloatArray:
+            s = z2.sum(axis=0)
             g = (z2 / np.add.outer(spectrum.values, self.FLOOR * (1 - s))).sum(axis=0)
-            factor = np.log1p(-np.minimum(g, 1 - _EPSILON))
-            return -self._change(spectrum, spectrum.size(-1), -s, factor)
+            return -self._change(spectrum, spectrum.size(-1), -s, _log_one_minus(g))
 
         return remove
 
@@ -199,7 +193,7 @@ class Custom(Criterion):
     def remover(self, spectrum: Spectrum) -> Remover:
         diagonal = np.diag(spectrum.values)
 
-        def remove(z2: FloatArray, s: FloatArray) -> FloatArray:
+        def remove(z2: FloatArray) -> FloatArray:
             grams = (diagonal - np.outer(z, z) for z in np.sqrt(z2.T))
             return -self._change(spectrum, spectrum.size(-1), grams)
 
@@ -237,8 +231,8 @@ class FirstOrder(Criterion):
     def remover(self, spectrum: Spectrum) -> Remover:
         before = self.of(spectrum.values, spectrum.size())
 
-        def remove(z2: FloatArray, s: FloatArray) -> FloatArray:
-            after = np.zeros((spectrum.size(), s.size))
+        def remove(z2: FloatArray) -> FloatArray:
+            after = np.zeros((spectrum.size(), z2.shape[1]))
             np.subtract(spectrum.values[:, None], z2, out=after[: len(z2)])
             return before - self.evaluate(proportions(after))
 

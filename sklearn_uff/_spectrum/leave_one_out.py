@@ -21,8 +21,8 @@ def _score_block(
     """Score a block; given a `limit`, also sum the Gram matrix of items under it."""
     z = block.T if basis is None else basis @ block.T
     z2 = np.square(z, out=None if basis is None else z)
-    with np.errstate(divide="ignore", invalid="ignore"):  # for a dominant item
-        scores = remove(z2, np.ones(len(z2)) @ z2)
+    with np.errstate(divide="ignore", invalid="ignore"):  # those are scored again
+        scores = remove(z2)
     if limit is None:
         return None, scores
     return gram_product(block[squared_lengths(block) <= limit]), scores

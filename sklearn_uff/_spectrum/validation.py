@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from .._utils.checks import check_n_jobs, check_number, make_rng
+from .._utils.frames import validate_wide
 from .._utils.typing import MatrixLike, Seed
 from .blocks import is_dask
 from .criteria import CRITERIA, Criterion, CriterionLike, Custom
@@ -49,15 +50,17 @@ def check_matrix(
     min_size: int = 2,
 ) -> MatrixLike:
     """Validate X without reading or copying it; the first pass checks its values."""
-    if lazy := is_dask(X):
-        _check_dask(X)
     options: dict[str, Any] = {
         "accept_sparse": ("csr", "csc"),
         "ensure_all_finite": False,
     }
-    if estimator is not None:
-        X = validate_data(estimator, X, reset=reset, skip_check_array=lazy, **options)
-    elif not lazy:
+    if is_dask(X):
+        _check_dask(X)
+        if estimator is not None:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+    elif estimator is not None:
+        X = validate_wide(estimator, X, reset=reset, **options)
+    else:
         X = check_array(X, input_name="X", **options)
     if min(X.shape) < min_size:
         raise ValueError(

@@ -7,9 +7,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils.checks import check_number
+from .._utils.frames import validate_wide
+from .._utils.gaps import with_nan_gaps
 from .._utils.typing import BoolArray, MatrixLike
 
 
@@ -71,13 +73,10 @@ class MissingRateFilter(SelectorMixin, BaseEstimator):
             The fitted filter.
         """
         check_number("max_missing_rate", self.max_missing_rate, at_least=0, at_most=1)
-        X = validate_data(
-            self, X, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan"
+        X = validate_wide(
+            self, X, dtype=[np.float64, np.float32], ensure_all_finite=False
         )
-        gaps = np.isnan(X)
-        if self.missing_values == self.missing_values:
-            check_number("missing_values", self.missing_values)
-            gaps |= np.equal(X, self.missing_values)
+        gaps = np.isnan(with_nan_gaps(X, self.missing_values))
         self.missing_rates_ = np.count_nonzero(gaps, axis=0) / len(X)
         lowest = self.missing_rates_.min()
         if lowest > self.max_missing_rate:
