@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._utils.checks import check_number, check_option
 from .._utils.frames import validate_wide
 from .._utils.typing import FloatArray, IntArray, MatrixLike
-from ..selection._sam import SAMSelector
+from ..selection import SAMSelector
 from . import _modules
 from ._enrich import as_gene_sets
 from ._names import genes_of_features, names_by_row

@@ -73,10 +73,8 @@ class NullScores:
         for rows, scores in zip(self._blocks, self._read(), strict=True):
             counts[rows] = [row.searchsorted(points) for row in scores]
             for i, found in enumerate(near):
-                spans = zip(
-                    scores, counts[rows, 2 * i : 2 * i + 2].tolist(), strict=True
-                )
-                found.append(np.concatenate([row[a:b] for row, (a, b) in spans]))
+                spans = enumerate(counts[rows, 2 * i : 2 * i + 2].tolist())
+                found.append(np.concatenate([scores[j, a:b] for j, (a, b) in spans]))
 
         quantiles = []
         for i, (low, high) in enumerate(brackets):

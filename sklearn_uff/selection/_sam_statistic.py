@@ -55,7 +55,8 @@ def unpaired_design(X: MatrixLike, labels: IntArray) -> Design:
     n = labels.size
     if sparse.issparse(X):
         # Contrasts sum to zero, so they need no centring.
-        values = X.astype(np.float64, copy=False)
+        values = X.astype(np.float64)
+        values.sum_duplicates()
         low, high = min_max_axis(values, axis=0)
         totals = n * mean_variance_axis(values, axis=0)[1] * (low < high)
     else:

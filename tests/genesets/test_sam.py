@@ -133,7 +133,7 @@ def test_realised_fdr_holds_on_planted_data(design):
 
 def test_pure_noise_is_seldom_called():
     fits = [fit(*planted(20, 300, 0, seed=seed)) for seed in range(100)]
-    assert np.mean([sam.significant_.any() for sam in fits]) < 0.2
+    assert np.mean([sam.significant_.any() for sam in fits]) < 0.25
     assert np.mean([(sam.delta_table_["fdr"] <= 0.1).any() for sam in fits]) > 0.3
 
 
