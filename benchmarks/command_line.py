@@ -47,7 +47,7 @@ def start(folder: Path) -> None:
     print_table(["Command", "Seconds"], zip(jobs, times, strict=True))
 
 
-def analyze(folder: Path, *cases: tuple[int, int, float], repeats: int = 2) -> None:
+def analyze(folder: Path, *cases: tuple[int, int, float], repeats: int = 3) -> None:
     """Time ``analyze`` beside a process that only reads the table with pandas."""
     table = folder / "table.tsv"
     read = "import pandas, sys; pandas.read_csv(sys.argv[1], sep='\\t', index_col=0)"

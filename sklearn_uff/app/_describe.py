@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from .._utils.typing import BoolArray, FloatArray, MatrixLike
 from ..selection import variance_scores
@@ -71,7 +72,11 @@ def depth_dependence(X: MatrixLike, selected: BoolArray, depth: FloatArray) -> D
     """Average the features' squared correlations with `depth`, constant ones aside."""
     centred = depth - depth.mean()
     unit = centred / (np.linalg.norm(centred) or 1)
-    squares = X.shape[0] * variance_scores(X)
+    if sparse.issparse(X):
+        variances = mean_variance_axis(X.astype(np.float64, copy=False), axis=0)[1]
+    else:
+        variances = variance_scores(X)
+    squares = X.shape[0] * variances
     shares = (unit @ X) ** 2 / np.where(squares > 0, squares, np.nan)
     groups = (shares[mask & ~np.isnan(shares)] for mask in (selected, ~selected))
     means = [float(group.mean()) if group.size else 0.0 for group in groups]

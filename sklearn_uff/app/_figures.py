@@ -40,7 +40,7 @@ def _render(name: str, draw: Callable[..., Any]) -> str:
     figure.get_layout_engine().execute(figure)
     figure.set_layout_engine(None)
     svg = io.BytesIO()
-    figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    figure.savefig(svg, format="svg", dpi=144, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + b64encode(svg.getvalue()).decode()
 
 
@@ -66,22 +66,43 @@ def _drawings(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
     if facts.sample_missing.any():
         yield "gaps", partial(against, 100 * facts.sample_missing, "Missing values (%)")
 
-    labels = run.dataset.labels
-    clusters = (
-        None if run.clusters is None else np.char.mod("Cluster %2d", run.clusters)
-    )
-    colors = clusters if labels is None else labels
-    components = on(plot.ComponentsDisplay, selector, X, labels=colors, **samples)
-    available = min(selector.support_.sum(), X.shape[0] - 1)
-    if available >= 2:
-        yield "components", components
-        if labels is not None and clusters is not None:
-            yield "clusters", partial(components, labels=clusters)
-        elif available >= 4:
-            yield "next", partial(components, components=(3, 4))
-    heatmap = on(plot.HeatmapDisplay, selector, X, labels=colors, **named, **samples)
-    yield "heatmap", heatmap
+    yield from _structure(run)
 
     if run.stability is not None:
         yield "stability", on(plot.StabilityDisplay, run.stability, **named)
         yield "loss", on(plot.PerturbationDisplay, run.stability)
+
+
+def _structure(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
+    selector, X, labels = run.selector, run.X, run.dataset.labels
+    clusters = (
+        None if run.clusters is None else np.char.mod("Cluster %2d", run.clusters)
+    )
+    samples: dict[str, Any] = {
+        "labels": clusters if labels is None else labels,
+        "sample_names": run.dataset.sample_names,
+    }
+    available = min(selector.support_.sum(), X.shape[0] - 1)
+    drawn: list[plot.ComponentsDisplay] = []
+
+    def components(ax: Any) -> None:
+        drawn.append(
+            plot.ComponentsDisplay.from_estimator(selector, X, ax=ax, **samples)
+        )
+
+    def heatmap(ax: Any) -> None:
+        names = run.dataset.feature_names[run.kept]
+        display = plot.HeatmapDisplay.from_estimator(
+            selector, X, feature_names=names, ax=ax, **samples
+        )
+        if len(display.values) <= 700:
+            display.image_.set_interpolation("none")  # the browser enlarges it
+
+    if available >= 2:
+        yield "components", components
+        if labels is not None and clusters is not None:
+            drawn[0].labels = clusters
+            yield "clusters", drawn[0].plot
+        elif available >= 4:
+            yield "next", partial(drawn[0].plot, components=(3, 4))
+    yield "heatmap", heatmap

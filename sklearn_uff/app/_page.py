@@ -60,7 +60,7 @@ _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 _STYLE = """
 body { font-size: 0.92rem; }
 .sidebar h2 { font-size: 1rem; font-weight: 600; margin: 0.3rem 0 0; }
-.sidebar .accordion-button, .sidebar .accordion-body { padding: 0.6rem 0; }
+.sidebar .accordion-button, .sidebar .accordion-body { padding: 0.6rem 0.75rem; }
 .sidebar .accordion-button, .form-select, .form-control, .btn { font-size: 0.9rem; }
 .shiny-input-container { width: 100% !important; margin-bottom: 0.4rem; }
 .shiny-file-input-progress { height: auto !important; margin-bottom: 0; }

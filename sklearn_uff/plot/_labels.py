@@ -30,10 +30,15 @@ def label_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Iterable) -> list[
             dots.append(ax.transData.transform(line.get_xydata()))
     points = np.concatenate(dots)
 
-    def is_free(box: Any) -> bool:
-        inside = ax.bbox.padded(2 * pixels).count_contains(box.corners()) == 4
-        covers = box.padded(2 * pixels).count_contains(points)
-        return inside and not covers and not box.count_overlaps(taken)
+    def is_free(box: Any, own: ArrayLike) -> bool:
+        # A name is read as belonging to the nearest dot.
+        spots = np.vstack([ax.transData.transform(own), points])
+        gaps = np.hypot(*(spots - spots.clip(box.min, box.max)).T)
+        return (
+            np.nanmin(gaps) >= gaps[0] - 1e-6
+            and ax.bbox.padded(2 * pixels).count_contains(box.corners()) == 4
+            and not box.count_overlaps(taken)
+        )
 
     texts = []
     for name, point in zip(names, np.column_stack([x, y]), strict=True):
@@ -49,7 +54,7 @@ def label_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Iterable) -> list[
         )
         for dx, dy in _OFFSETS:
             text.set(position=(dx, dy), ha=["center", "left", "right"][np.sign(dx)])
-            if is_free(box := text.get_window_extent()):
+            if is_free(box := text.get_window_extent(), point):
                 taken.append(box.padded(pixels))
                 texts.append(text)
                 break

@@ -110,6 +110,17 @@ def test_score_curve_holds_each_score_at_its_rank(fit):
     )
 
 
+def test_a_name_is_nearest_to_its_own_point():
+    degrees = np.array([1.0, 0.995, 0.99, 0.985, *np.zeros(96)])
+    display = plot.OutlierDisplay(degrees=degrees, threshold=0.5).plot()
+    dots = display.ax_.transData.transform(np.c_[np.arange(100), degrees])
+    assert display.texts_
+    for text in display.texts_:
+        box = text.get_window_extent()
+        gaps = np.linalg.norm(dots - dots.clip(box.min, box.max), axis=1)
+        assert gaps.argmin() == int(text.get_text())
+
+
 def test_second_cut_is_drawn_where_it_made_the_selection(load_matrix):
     selector = UFFSelector().fit(load_matrix("pbmc68k_reduced").X)
     display = plot.ScoreDisplay.from_estimator(selector)
