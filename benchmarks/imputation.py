@@ -85,8 +85,10 @@ def knn(sets: list[str]) -> Rows:
     for name in sets:
         X = hide(SETS[name]())
         default, threaded = ours(impute.FeatureKNNImputer, X)
-        peer = partial(KNNImputer(n_neighbors=10).fit_transform, X.T)
-        (slow,) = race(peer, budget=1.5, at_least=1)
+        # Its time is in proportion to the features filled, so a part stands for all.
+        part = X.T[:2500]
+        peer = partial(KNNImputer(n_neighbors=10).fit(X.T).transform, part)
+        slow = race(peer, budget=1.5, at_least=1)[0] * X.shape[1] / len(part)
         r = np.min(seconds_in_r(X, "impute", *["impute::impute.knn(G)"] * 2))
         yield [name, default, threaded, slow, slow / default, float(r)]
 
@@ -96,7 +98,7 @@ def bpca(sets: list[str]) -> Rows:
     yield ["Data", "Imputer", "Default s", "n_jobs=2 s", "pcaMethods BPCA s", "Ratio"]
     for name in sets:
         X = hide(SETS[name]())
-        more = 2 if X.size > 1e6 else 8
+        more = 1 if X.size > 1e6 else 8
         call = "pcaMethods::pca(G, method = 'bpca', nPcs = ncol(G) - 1, maxSteps = {})"
         calls = [call.format(1), call.format(1 + more)]
         first, later = seconds_in_r(X, "pcaMethods", *calls)

@@ -142,7 +142,7 @@ def _tabulate(
     """Sort (owner, other, distance) triples into a row of `length` for each owner."""
     # Sorting the triples as single integers is five times as fast as `argsort`.
     index_bits, distance_bits = len(radii).bit_length(), _distance_bits(len(radii))
-    units = radii * 2.0**-distance_bits
+    units = radii.astype(np.float64) * 2.0**-distance_bits
     owner_shift = index_bits + distance_bits + 1
     keys = np.concatenate(
         [
