@@ -96,7 +96,7 @@ def inputs() -> None:
 
 
 def dask() -> None:
-    """A LocalCluster of one worker process against one of two."""
+    """Two worker processes against one, whose tasks joblib runs in the caller."""
     X, times = load_srbct().data, []
     for n_workers in (1, 2):
         with local_cluster(n_workers), parallel_config(backend="dask"):

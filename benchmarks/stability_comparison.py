@@ -103,7 +103,7 @@ def main() -> None:
     """Print each measure on every matrix, and its means."""
     cases = [(name, False) for name in LABELLED if SCALES[name] != "log"]
     cases += [(name, True) for name in LABELLED]
-    warnings.filterwarnings("ignore", ".*cent(re|er)ed")  # done on purpose
+    warnings.filterwarnings("ignore", ".*centred")  # done on purpose
     with Tasks(n_jobs=-1) as tasks:
         results = np.array(tasks.map(_compare, cases))
     logged = np.array([log for _, log in cases])

@@ -15,7 +15,8 @@ def _codes(values: Any) -> IntArray:
     return np.unique(sortable, return_inverse=True)[1]
 
 
-def _holds_classes(y: Any) -> bool:
+def holds_classes(y: Any) -> bool:
+    """Tell classes from None, and from a continuous or multiple target."""
     y = np.asarray(y)
     return y.ndim == 1 and (y.dtype.kind != "f" or bool((y == np.round(y)).all()))
 
@@ -31,10 +32,11 @@ class Units:
                     f"`{name}` must have one entry for each of the {n_samples} "
                     f"samples (rows of X); got shape {shape}."
                 )
+        if np.asarray(groups).ndim > 1:
+            raise ValueError(f"`groups` must be 1-D; got shape {np.shape(groups)}.")
         self.of_sample = np.arange(n_samples) if groups is None else _codes(groups)
-        self.of_sample = self.of_sample.reshape(n_samples)
         self.sizes = np.bincount(self.of_sample)
-        classes = _codes(y) if _holds_classes(y) else np.zeros(n_samples, dtype=int)
+        classes = _codes(y) if holds_classes(y) else np.zeros(n_samples, dtype=int)
         # Groups that span the same classes, as pairs do, make a stratum of their own.
         lowest, highest = np.full(len(self), n_samples), np.zeros(len(self), dtype=int)
         np.minimum.at(lowest, self.of_sample, classes)

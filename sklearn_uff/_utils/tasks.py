@@ -1,6 +1,7 @@
 """Running many whole fits as a few joblib tasks, on any backend."""
 
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,20 +18,35 @@ from .progress import progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 #: The first warning from each line of code that gave any.
-Heard = dict[tuple[str, int], Warning]
+Heard = dict[tuple[Any, ...], Warning]
 
 # Enough for an even load and a moving progress bar; few enough to cost nothing.
 _TASKS_PER_WORKER = 16
 
 
+_listener = threading.local()
+
+
+def _note(show: Any, message: Any, category: Any, *place: Any) -> None:
+    """Stand in for ``warnings.showwarning``; threads that do not listen still show."""
+    heard = getattr(_listener, "heard", None)
+    if heard is None:
+        show(message, category, *place)
+    else:
+        heard.setdefault(place[:2], message)
+
+
 @contextmanager
 def _listening(heard: Heard) -> Iterator[None]:
-    def note(message: Any, _: Any, filename: str, lineno: int, *rest: Any) -> None:
-        heard.setdefault((filename, lineno), message)
-
-    with warnings.catch_warnings(action="always"):
-        warnings.showwarning = note  # type: ignore[assignment]
+    # ``catch_warnings(record=True)`` on several threads can silence warnings for good.
+    show, outer = warnings.showwarning, getattr(_listener, "heard", None)
+    if getattr(show, "func", None) is not _note:
+        warnings.showwarning = partial(_note, show)
+    _listener.heard = heard
+    try:
         yield
+    finally:
+        warnings.showwarning, _listener.heard = show, outer
 
 
 @contextmanager
@@ -103,7 +119,7 @@ class Tasks:
         hands = [items[start::count] for start in range(count)]
         results: list[Any] = [None] * len(items)
         with _listening(self._heard):
-            if alone:
+            if workers == 1:
                 done = (_run_task(func, hand, shared) for hand in hands)
             else:
                 sent = _sent_once(shared)

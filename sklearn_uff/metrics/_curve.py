@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import check_array
 
 from .._utils.checks import as_count, check_count, check_n_jobs, check_number, make_rng
-from .._utils.holdout import Units, uses_labels
+from .._utils.holdout import Units, holds_classes, uses_labels
 from .._utils.ranking import best_first
 from .._utils.tasks import Tasks
 from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed, Table
@@ -93,8 +93,8 @@ def selection_curve(
     units = Units(n_samples, y, groups)
     rng = make_rng(random_state)
     if quality_func is None:
-        if y is None:
-            raise ValueError("Pass the classes as `y`, or a `quality_func` of X alone.")
+        if not holds_classes(y):
+            raise ValueError("Pass the classes as `y`, or your own `quality_func`.")
         quality_func = partial(_kmeans_quality, seed=int(rng.integers(2**31)))
 
     with Tasks(n_jobs, verbose) as tasks:

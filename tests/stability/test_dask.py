@@ -117,3 +117,10 @@ def test_grid_search_survives_too_with_the_data_on_every_worker(client, fatal_se
         scores = grid_search(stable).fit(X, y).cv_results_["mean_test_score"]
     expected = grid_search(stable).fit(X, y).cv_results_["mean_test_score"]
     np.testing.assert_array_equal(scores, expected)
+
+
+def test_cluster_of_one_worker(client):
+    client.retire_workers(list(client.nthreads())[1:])
+    estimator = PerturbationStability(imputers=MEAN, n_repeats=2, **OPTIONS)
+    fitted, _ = fit_on_cluster(estimator)
+    np.testing.assert_equal(fitted.results_, estimator.fit(X, y).results_)

@@ -1,4 +1,5 @@
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -304,6 +305,23 @@ def test_result_depends_on_random_state_alone(backend):
     np.testing.assert_equal((model.results_, model.ranks_), expected)
     model.set_params(n_jobs=None, random_state=1).fit(X, y)
     assert (model.ranks_ != expected[1]).any()
+
+
+def test_fits_on_threads_leave_later_warnings_audible():
+    with pytest.warns(UserWarning, match="later"):  # noqa: PT031
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda _: quick(imputers=MEAN).fit(X), range(8)))
+        warnings.warn("later", UserWarning, stacklevel=1)
+
+
+def test_warnings_from_worker_processes_reach_the_caller():
+    def quality(X, y):
+        warnings.warn("from a worker", UserWarning, stacklevel=1)
+        return 0
+
+    with pytest.warns(UserWarning, match="from a worker") as caught:
+        quick(quality_func=quality, n_jobs=2).fit(X)
+    assert len(caught) == 1
 
 
 def test_inner_warnings_come_once():
