@@ -116,7 +116,7 @@ def real(*wanted: str) -> None:
         fits = 0
         for estimator in public_estimators(names):
             space = search_space(estimator, "random")
-            for params in ParameterSampler(space, 5, random_state=0):
+            for params in ParameterSampler(space, 5, random_state=0) if space else []:
                 model = clone(estimator).set_params(**params)
                 model.fit(input_for(model, *frames), np.arange(12) % 2)
                 fits += 1

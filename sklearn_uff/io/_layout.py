@@ -36,7 +36,8 @@ _ANNOTATIONS = {
     "columns": re.compile(
         r"class|label|target|group|condition|treatment|diagnosis|status|outcome"
         r"|subtype|batch|plate|replicate|cluster|time(point)?|age|sex|gender|sample"
-        rf"|patient|subject|donor|(run|injection)?order|{_ABOUT_ANYTHING}"
+        r"|patient|subject|donor|(run|injection|collection|sampling)?(order|date)|day"
+        rf"|{_ABOUT_ANYTHING}"
     ),
 }
 DESCRIPTION = re.compile(r"description|(gene|protein)?(name|symbol|title)s?")

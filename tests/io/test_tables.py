@@ -148,7 +148,10 @@ def test_orientation_is_never_guessed(read):
 def test_annotations_depend_on_the_orientation(read):
     text = "id,Control,Treatment,Patient\nx,1,2,3\ny,4,5,6\n"
     assert list(read(text).sample_names) == ["Control", "Treatment", "Patient"]
-    matrix = read("id,IDS,BID,lactic acid,class\nx,1,2,3,0\ny,4,5,6,1\n", "columns")
+    matrix = read(
+        "id,IDS,BID,lactic acid,class,Date\nx,1,2,3,0,45293\ny,4,5,6,1,45294\n",
+        "columns",
+    )
     assert list(matrix.feature_names) == ["IDS", "BID", "lactic acid"]
     assert list(matrix.sample_annotations["class"]) == ["0", "1"]
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
@@ -9,6 +10,7 @@ from sklearn.model_selection import (
 )
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from benchmarks.search import lymphomas, nested_accuracy
 from sklearn_uff import FeatureKNNImputer, UFFSelector, WeightedAverageImputer
@@ -80,3 +82,31 @@ def test_nested_cross_validation_on_a_matrix_with_gaps(data_folder):
     shuffled = np.random.default_rng(0).permutation(y)
     chance = 1 / len(set(y))
     assert nested_accuracy(X, shuffled, select=True) == pytest.approx(chance, abs=0.12)
+
+
+@pytest.mark.parametrize("skip_transform", [False, True])
+def test_flamls_automl_fills_the_gaps_itself_unless_told_not_to(skip_transform):
+    learners = pytest.importorskip("flaml.automl.model")
+    gaps = []
+
+    def watch(X):
+        gaps.append(np.isnan(np.asarray(X)).any())
+        return X
+
+    class Learner(learners.SKLearnEstimator):
+        def __init__(self, task="classification", n_jobs=None, **config):
+            super().__init__(task, **config)
+            self.estimator_class = lambda **params: make_pipeline(
+                FunctionTransformer(watch), clone(MODEL).set_params(**params)
+            )
+
+        @classmethod
+        def search_space(cls, **_):
+            return {name: {"domain": domain} for name, domain in space("flaml").items()}
+
+    automl = pytest.importorskip("flaml").AutoML(
+        skip_transform=skip_transform, metric="accuracy", max_iter=2, verbose=0
+    )
+    automl.add_learner("uff", Learner)
+    automl.fit(pd.DataFrame(X), pd.Series(y), estimator_list=["uff"], n_splits=2)
+    assert set(gaps) == {skip_transform}
