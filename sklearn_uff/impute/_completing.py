@@ -28,7 +28,7 @@ class CompletingImputer(BaseImputer):
         check_n_jobs(self.n_jobs)
         self.feature_means_ = observed_means(X, axis=0)[0]
         gaps = np.isnan(X)
-        self._seen = np.asarray(~gaps.all(axis=0))
+        self._seen = ~gaps.all(axis=0)
         X = X[~gaps.all(axis=1)].compress(self._seen, axis=1)
         completion = complete(X, n_components, max_iter, tol, self.n_jobs, self.verbose)
         self._completed, self._observed = completion.matrix, ~np.isnan(X)
@@ -38,8 +38,8 @@ class CompletingImputer(BaseImputer):
 
     def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
         filled = np.tile(self.feature_means_, (len(X), 1))
-        usable = gaps.compress(self._seen, axis=1)
-        rows = usable.any(axis=1) & ~usable.all(axis=1)
+        n_gaps = (gaps & self._seen).sum(axis=1)
+        rows = (n_gaps > 0) & (n_gaps < self._seen.sum())
         if rows.any():
             cells = rows[:, None] & self._seen
             filled[cells] = self._fill_rows(X[cells].reshape(rows.sum(), -1)).ravel()
