@@ -12,7 +12,7 @@ from .._utils.checks import check_option
 from ._formats import READERS, find_format
 from ._layout import DESCRIPTION, simplified
 from ._names import Names, as_text, listed, make_unique, warn_of_dates
-from ._single_cell import read_10x, read_h5ad
+from ._single_cell import read_10x, read_h5ad, read_mtx
 from ._sources import errors_naming, open_source, suffix_of
 from ._table import Axis, Matrix, Options
 
@@ -31,8 +31,8 @@ def read_matrix(
     """Read a matrix from a file, with samples in rows and features in columns.
 
     Reads delimited text, workbooks, GEO series matrices, GCT, PCL, CDT,
-    featureCounts output, MaxQuant protein groups, h5ad files and 10x folders.
-    A name that ends in ``.gz`` is unpacked. Needs the ``app`` extra.
+    featureCounts output, MaxQuant protein groups, h5ad, Matrix Market and 10x
+    folders. A name that ends in ``.gz`` is unpacked. Needs the ``app`` extra.
 
     Parameters
     ----------
@@ -73,8 +73,8 @@ def read_matrix(
         feature_annotations, sample_annotations : dict of ndarray
             Everything else that the file says about them, by column name.
         format : str
-            "table", "geo", "gct", "pcl", "cdt", "featurecounts", "maxquant", "h5ad"
-            or "10x".
+            "table", "geo", "gct", "pcl", "cdt", "featurecounts", "maxquant", "h5ad",
+            "10x" or "mtx".
         sheet : str or None
             The sheet that was read.
 
@@ -112,8 +112,10 @@ def read_matrix(
     path = Path(path)
     suffix, sheet_name = suffix_of(path), None
     with errors_naming(path):
-        if path.is_dir() or suffix == ".mtx":
+        if path.is_dir() or (suffix == ".mtx" and "matrix.mtx" in path.name):
             format, matrix = "10x", read_10x(path, encoding)
+        elif suffix == ".mtx":
+            format, matrix = "mtx", _orient(read_mtx(path), "mtx", features)
         elif suffix == ".h5ad":
             format, matrix = "h5ad", read_h5ad(path, layer)
         else:
@@ -146,11 +148,12 @@ def _compile(columns: str | None) -> re.Pattern[str] | None:
 
 
 def _orient(matrix: Matrix, format: str, features: str | None) -> Matrix:
-    if format != "table" and features == "columns":
+    fixed = format not in ("table", "mtx")
+    if fixed and features == "columns":
         raise ValueError(
             f"the {format} format keeps its features in rows. Leave `features` out."
         )
-    if format == "table" and features is None:
+    if not fixed and features is None:
         across, down = matrix.samples.originals, matrix.features.originals
         raise ValueError(
             "say where this table keeps its features, with `features`: "
@@ -158,7 +161,8 @@ def _orient(matrix: Matrix, format: str, features: str | None) -> Matrix:
             f"'columns' gives {_shape(down, across)}."
         )
     if features == "columns":
-        data = np.ascontiguousarray(matrix.data.T)
+        data = matrix.data.T
+        data = data.tocsr() if format == "mtx" else np.ascontiguousarray(data)
         return Matrix(data, samples=matrix.features, features=matrix.samples)
     return matrix
 

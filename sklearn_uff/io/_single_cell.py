@@ -1,4 +1,4 @@
-"""AnnData files and 10x Genomics folders. Sparse data stays sparse."""
+"""AnnData, Matrix Market and 10x Genomics files. Sparse data stays sparse."""
 
 import warnings
 from gzip import GzipFile
@@ -78,18 +78,28 @@ def _read_rows(path: Path, encoding: str) -> list[list[str]]:
         return [line.split("\t") for line in file if line.strip()]
 
 
-def read_10x(path: Path, encoding: str) -> Matrix:
-    """Read a folder, or a ``matrix.mtx`` and the files with its prefix beside it."""
+def _read_columns(path: Path) -> sparse.csr_array:
     from scipy.io import mmread  # slow to import, and seldom needed
 
+    with open_file(path, "rb") as file:
+        return sparse.csr_array(mmread(file).T, dtype=np.float64)
+
+
+def read_mtx(path: Path) -> Matrix:
+    """Read a Matrix Market file on its own, numbering its rows and columns."""
+    data = _read_columns(path)
+    return Matrix(data, *(Axis(as_names(range(1, size + 1))) for size in data.shape))
+
+
+def read_10x(path: Path, encoding: str) -> Matrix:
+    """Read a folder, or a ``matrix.mtx`` and the files with its prefix beside it."""
     if path.is_dir():
         found = sorted(path.glob("*matrix.mtx*"))
         if len(found) > 1:
             names = listed([file.name for file in found])
             raise ValueError(f"the folder holds {names}. Give the path of one.")
         path = found[0] if found else _find(path, "", "matrix.mtx")
-    with open_file(path, "rb") as file:
-        data = sparse.csr_array(mmread(file).T, dtype=np.float64)
+    data = _read_columns(path)
     place = path.parent, path.name.rpartition("matrix.mtx")[0]
     genes = _read_rows(_find(*place, "features.tsv", "genes.tsv"), encoding)
     cells = _read_rows(_find(*place, "barcodes.tsv"), encoding)

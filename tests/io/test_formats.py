@@ -119,6 +119,16 @@ def test_10x(tmp_path, write, prefix, genes):
         assert list(matrix.feature_annotations["id"]) == ["E1", "E2"]
 
 
+def test_matrix_market_on_its_own(tmp_path):
+    counts = np.array([[0, 1, 0], [2, 0, 3]])
+    path = tmp_path / "reduced.mtx"
+    io.mmwrite(path, sparse.coo_array(counts))
+    with pytest.raises(ValueError, match="'rows' gives 3 samples"):
+        read_matrix(path)
+    assert_array_equal(read_matrix(path, features="rows").data.toarray(), counts.T)
+    assert_array_equal(read_matrix(path, features="columns").data.toarray(), counts)
+
+
 def test_h5ad(tmp_path, write):
     anndata = pytest.importorskip("anndata")
     counts = np.array([[0, 1, 0], [2, 0, 3]])
