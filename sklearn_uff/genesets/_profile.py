@@ -267,10 +267,11 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
         routing : MetadataRouter
             The routing.
         """
-        return MetadataRouter(owner=type(self).__name__).add(
-            selector=self._get_selector(),
-            method_mapping=MethodMapping().add(caller="fit", callee="fit"),
-        )
+        mapping = MethodMapping()
+        for caller in ("fit", "fit_transform"):
+            mapping.add(caller=caller, callee="fit")
+        router = MetadataRouter(owner=type(self).__name__)
+        return router.add(selector=self._get_selector(), method_mapping=mapping)
 
     def _get_selector(self) -> Any:
         return SAMSelector(random_state=0) if self.selector is None else self.selector

@@ -219,12 +219,13 @@ def test_tied_scores_on_noise_are_not_called():
 
 
 def test_a_few_outstanding_features_lend_no_q_value_to_their_whole_side():
-    X, y = planted(20, 2000, 0)
-    X[y == 1, :600] -= 3
-    X[y == 1, 600:603] += 9
+    X, y = planted(20, 2000, 0, seed=1)
+    X[y == 1, :1700] -= 3
+    X[y == 1, 1700:1703] += 9
     sam = fit(X, y)
-    assert (sam.q_values_[:603] <= 0.1).all()
-    assert (sam.q_values_[603:][sam.signs_[603:] > 0] <= 0.1).sum() <= 3
+    assert sam.delta_table_["upper_cut"].min() > 5  # the nearest cut for every one
+    assert (sam.q_values_[1700:1703] == 0).all()
+    assert (sam.q_values_[1703:][sam.signs_[1703:] > 0] < 1).sum() <= 3
 
 
 @pytest.mark.parametrize("paired", [False, True])
