@@ -220,6 +220,7 @@ def test_tied_scores_on_noise_are_not_called():
 
 def test_a_few_outstanding_features_lend_no_q_value_to_their_whole_side():
     X, y = planted(20, 2000, 0, seed=1)
+    X[y == 1, 1703:] = X[y == 0, 1703:] + 0.2 * X[y == 1, 1703:]  # well in the null
     X[y == 1, :1700] -= 3
     X[y == 1, 1700:1703] += 9
     sam = fit(X, y)
