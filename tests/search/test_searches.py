@@ -49,7 +49,7 @@ def test_halving_search():
 
 
 @pytest.mark.filterwarnings("ignore:OptunaSearchCV is experimental")
-@pytest.mark.filterwarnings("ignore:`optuna.terminator`|The OptunaSearchCV")
+@pytest.mark.filterwarnings("ignore:`optuna.terminator`")
 def test_optuna():
     integration = pytest.importorskip("optuna_integration")
     search = integration.OptunaSearchCV(
@@ -59,7 +59,6 @@ def test_optuna():
     assert {trial.state.name for trial in search.trials_} == {"COMPLETE"}
 
 
-@pytest.mark.filterwarnings("ignore:.*UniformDistribution has been deprecated")
 def test_flaml():
     tune = pytest.importorskip("flaml.tune")
 
