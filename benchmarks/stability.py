@@ -99,8 +99,8 @@ def dask() -> None:
     """Two worker processes against one, whose tasks joblib runs in the caller."""
     X, times = load_srbct().data, []
     for n_workers in (1, 2):
-        with local_cluster(n_workers), parallel_config(backend="dask"):
-            _fit(X, rates=[0.1], n_repeats=2)()  # import the package on the workers
+        with local_cluster(n_workers) as client, parallel_config(backend="dask"):
+            client.run(PerturbationStability)  # import the package on every worker
             times.append(seconds(_fit(X, n_repeats=15)))
     header = ["one worker s", "two workers s", "speed-up"]
     print_table(header, [[*times, times[0] / times[1]]])

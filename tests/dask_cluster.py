@@ -6,6 +6,14 @@ from contextlib import contextmanager
 import dask
 from distributed import Client, LocalCluster
 
+SETTINGS = {
+    # A worker goes on calling one that has died for this long; by default 30 s.
+    "distributed.comm.timeouts.connect": "4s",
+    # By default, workers return every freed array to the system and fault it in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**28,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
+}
+
 
 @contextmanager
 def local_cluster(n_workers=2):
@@ -13,8 +21,7 @@ def local_cluster(n_workers=2):
     # Dask opens an HTTP port even with no dashboard; by default on every interface.
     http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
-        # A worker goes on calling one that has died for this long; by default 30 s.
-        dask.config.set({"distributed.comm.timeouts.connect": "4s"}),
+        dask.config.set(SETTINGS),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
