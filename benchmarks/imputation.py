@@ -152,7 +152,7 @@ def inputs(sets: list[str]) -> Rows:
 
 def growth(sets: list[str]) -> Rows:
     """``fit_transform`` with ten times the features or the samples, in seconds."""
-    shapes = [(50, 2000), (50, 20000), (500, 2000), (2000, 50), (20000, 50)]
+    shapes = [(30, 2000), (30, 20000), (300, 2000), (2000, 30), (20000, 30)]
     yield ["Imputer", *(f"{n} x {p}" for n, p in shapes)]
     for imputer in LEARNERS:
         jobs = [partial(imputer().fit_transform, hide(low_rank(*s))) for s in shapes]
