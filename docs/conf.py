@@ -14,6 +14,10 @@ extensions = [
 ]
 exclude_patterns = ["_build", "_templates"]
 templates_path = ["_templates"]
+# These methods come from scikit-learn, and link into its manual.
+autodoc_default_options = {
+    "exclude-members": "get_metadata_routing, set_fit_request, set_output"
+}
 html_theme = "furo"
 default_role = "literal"
 myst_heading_anchors = 3

@@ -30,8 +30,8 @@ class Reference(NamedTuple):
     #: An item times these matrices, in turn, gives its coordinates on the
     #: eigenvectors, each multiplied by the singular value.
     factors: tuple[Any, ...]
-    #: Whether an item's part outside the eigenvectors' span is ignored.
-    projected: bool = False
+    #: Whether only the `dimension` largest eigenvalues count once an item has joined.
+    truncated: bool = False
 
 
 def reference_of(items: Items) -> Reference:
@@ -47,25 +47,25 @@ def reference_of(items: Items) -> Reference:
         factors = (stored, np.ascontiguousarray(vectors))
     else:
         factors = (blocks.times(vectors),)
-    return Reference(*items.spectrum, blocks.exponent, items.total, factors)
+    return Reference(*items.spectrum, items.exponent, items.total, factors)
 
 
 def _score_block(reference: Reference, criterion: Criterion, block: Block) -> Piece:
     with np.errstate(all="ignore"):
         s = squared_lengths(block) / reference.total
     if (huge := ~(s <= _OVERWHELMING)).any():
-        block = np.array(dense(block))
-        largest = np.abs(block[huge]).max(axis=1, keepdims=True)
+        largest = dense(abs(block[np.flatnonzero(huge)]).max(axis=1)).ravel()
         check_finite(largest.max())
-        block[huge] = block[huge] / largest * np.sqrt(_OVERWHELMING * reference.total)
+        shrink = np.ones_like(s)
+        shrink[huge] = np.sqrt(_OVERWHELMING * reference.total) / largest
+        block = sparse.diags_array(shrink) @ block
         s = squared_lengths(block) / reference.total
     for factor in reference.factors:
         block = dense(block @ factor)
     y2 = np.square(block.T / reference.total)
-    if reference.projected:
-        s = 1 / reference.values @ y2
     spectrum = Spectrum(reference.values, reference.n_items, reference.dimension)
-    return None, criterion.add(spectrum, y2, s)
+    add = criterion.add_literally if reference.truncated else criterion.add
+    return None, add(spectrum, y2, s)
 
 
 def addition_scores(

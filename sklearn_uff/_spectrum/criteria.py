@@ -7,12 +7,13 @@ its squared coordinates on the eigenvectors, ``y2`` those times the eigenvalues,
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 from scipy.special import entr
 
+from .._utils.parallel import slices
 from .._utils.typing import FloatArray
 from .quadrature import rule
 from .spectrum import Spectrum, proportions
@@ -27,7 +28,10 @@ _EPSILON = np.finfo(np.float64).eps
 
 
 class Criterion(ABC):
-    """A function of the normalised spectrum; an item's score is what it adds to it."""
+    """A function of the normalised spectrum; an item's score is what it adds to it.
+
+    Items are scored literally here. Subclasses that know a formula use it instead.
+    """
 
     #: Whether `remover` is exact, short of a dominant item.
     exact = True
@@ -38,21 +42,56 @@ class Criterion(ABC):
 
     def of(self, values: FloatArray, size: int) -> float:
         """Evaluate descending eigenvalues, padded with zeros or cut to `size`."""
-        padded = np.zeros((size, 1))
-        padded[: values.size, 0] = values[:size]
-        return float(self.evaluate(proportions(padded))[0])
+        return float(self._of_each(values[:, None], size)[0])
+
+    def _of_each(self, values: FloatArray, size: int) -> FloatArray:
+        padded = np.zeros((size, values.shape[1]))
+        padded[: len(values)] = values[:size]
+        return self.evaluate(proportions(padded))
 
     @abstractmethod
     def evaluate(self, p: FloatArray) -> FloatArray:
         """Evaluate each column, a whole spectrum that sums to 1."""
 
-    @abstractmethod
     def remover(self, spectrum: Spectrum) -> Remover:
         """Return a function of ``z2`` that scores items of the set."""
+        diagonal = np.diag(spectrum.values)
 
-    @abstractmethod
+        def without(z2: FloatArray) -> FloatArray:
+            z = np.sqrt(z2.T)
+            return diagonal - z[:, :, None] * z[:, None, :]
+
+        return lambda z2: -self._literal_change(spectrum, -1, without, z2)
+
+    def add_literally(
+        self, spectrum: Spectrum, y2: FloatArray, s: FloatArray
+    ) -> FloatArray:
+        """Score items from outside the set, by one decomposition for each."""
+        diagonal = np.diag(np.append(spectrum.values, 0))
+
+        def joined(last_rows: FloatArray) -> FloatArray:
+            grams = np.repeat(diagonal[None], last_rows.shape[1], axis=0)
+            grams[:, -1] = last_rows.T  # eigvalsh reads the lower triangle
+            return grams
+
+        return self._literal_change(spectrum, 1, joined, np.vstack([np.sqrt(y2), s]))
+
     def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
         """Score items from outside the set, each joining it alone."""
+        return self.add_literally(spectrum, y2, s)
+
+    def _literal_change(
+        self,
+        spectrum: Spectrum,
+        extra_items: int,
+        grams_of: Callable[[FloatArray], FloatArray],
+        items: FloatArray,
+    ) -> FloatArray:
+        after = np.empty(items.shape[1])
+        for batch in slices(after.size, 2**18 // len(items) ** 2):
+            values = np.linalg.eigvalsh(grams_of(items[:, batch])).T[::-1]
+            after[batch] = self._of_each(values, spectrum.size(extra_items))
+        return after - self.of(spectrum.values, spectrum.size())
 
 
 def _normalised_change(
@@ -189,29 +228,6 @@ class Custom(Criterion):
                 "for a spectrum that holds zeros."
             )
         return values
-
-    def remover(self, spectrum: Spectrum) -> Remover:
-        diagonal = np.diag(spectrum.values)
-
-        def remove(z2: FloatArray) -> FloatArray:
-            grams = (diagonal - np.outer(z, z) for z in np.sqrt(z2.T))
-            return -self._change(spectrum, spectrum.size(-1), grams)
-
-        return remove
-
-    def add(self, spectrum: Spectrum, y2: FloatArray, s: FloatArray) -> FloatArray:
-        diagonal = np.diag(spectrum.values)
-        grams = (
-            np.block([[diagonal, y[:, None]], [y, length]])
-            for y, length in zip(np.sqrt(y2.T), s, strict=True)
-        )
-        return self._change(spectrum, spectrum.size(1), grams)
-
-    def _change(
-        self, spectrum: Spectrum, size: int, grams: Iterable[FloatArray]
-    ) -> FloatArray:
-        after = [self.of(np.linalg.eigvalsh(gram)[::-1], size) for gram in grams]
-        return np.array(after) - self.of(spectrum.values, spectrum.size())
 
 
 class FirstOrder(Criterion):

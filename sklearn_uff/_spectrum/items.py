@@ -24,8 +24,8 @@ def _check_gram_fits(side: int) -> None:
     if needed > installed:
         raise MemoryError(
             f"Exact scores need a {side} x {side} Gram matrix and {needed / 1e9:.0f} "
-            f"GB of memory; this machine has {installed / 1e9:.0f} GB. Set "
-            "`n_components` (50, say) to score on the leading components."
+            f"GB of memory; this machine has {installed / 1e9:.0f} GB. Give "
+            "UFF or UDO `n_components` (50, say) to score on the leading components."
         )
 
 
@@ -55,6 +55,11 @@ class Items:
         """The first pass, with the Gram matrix as its product."""
         _check_gram_fits(min(self.n_items, self.dimension))
         return survey(self.long_side, by_row=self.on_long_side)
+
+    @property
+    def exponent(self) -> int:
+        """The power of two by which the survey divided the rows it was given."""
+        return self.survey.blocks.exponent - self._rows.exponent
 
     @cached_property
     def eigenpairs(self) -> tuple[FloatArray, FloatArray]:

@@ -48,7 +48,7 @@ def check_finite(largest: float) -> None:
     """Refuse a matrix by its largest magnitude."""
     if np.isnan(largest):
         raise ValueError(
-            "Input X contains NaN, and the SVD entropy needs every value. Impute the "
+            "Input X contains NaN, and these scores need every value. Impute the "
             "gaps first, for example with sklearn_uff.FeatureKNNImputer in a Pipeline."
         )
     if np.isinf(largest):

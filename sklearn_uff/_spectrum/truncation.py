@@ -44,7 +44,7 @@ class Truncation(NamedTuple):
         return self.survey.blocks.times(self.vectors)
 
     def reference(self) -> Reference:
-        """Freeze the approximation, to score new items by their part within it."""
+        """Freeze the approximation, to score new items at the same rank."""
         total = float(self.values.sum())
         return Reference(
             self.values / total,
@@ -53,7 +53,7 @@ class Truncation(NamedTuple):
             self.survey.blocks.exponent,
             total,
             (self.scaled_axes(),),
-            projected=True,
+            truncated=True,
         )
 
 

@@ -1,5 +1,6 @@
 """The checks that UFF and UDO share, made before the kernels run."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,13 @@ def check_criterion(criterion: CriterionLike) -> Criterion:
 def check_options(n_components: int | None, n_jobs: int | None, seed: Seed) -> None:
     """Check the parameters that say how the matrix is decomposed."""
     check_number("n_components", n_components, integer=True, at_least=1, also=[None])
+    if n_components == 1:  # scikit-learn's common checks forbid refusing it
+        warnings.warn(
+            "With n_components=1 the spectrum cannot change, so every score is zero "
+            "and the result is arbitrary. Use at least 2.",
+            UserWarning,
+            stacklevel=3,
+        )
     check_n_jobs(n_jobs)
     if seed is not None and not isinstance(seed, np.random.RandomState):
         make_rng(seed)

@@ -8,7 +8,8 @@ import numpy as np
 from .typing import BoolArray, IntArray
 
 
-def _codes(values: Any) -> IntArray:
+def codes_of(values: Any) -> IntArray:
+    """Number the distinct values, from 0."""
     values = np.asarray(values)
     # Objects of mixed types cannot be sorted; their text can.
     sortable = values.astype(str) if values.dtype == object else values
@@ -34,14 +35,14 @@ class Units:
                 )
         if np.asarray(groups).ndim > 1:
             raise ValueError(f"`groups` must be 1-D; got shape {np.shape(groups)}.")
-        self.of_sample = np.arange(n_samples) if groups is None else _codes(groups)
+        self.of_sample = np.arange(n_samples) if groups is None else codes_of(groups)
         self.sizes = np.bincount(self.of_sample)
-        classes = _codes(y) if holds_classes(y) else np.zeros(n_samples, dtype=int)
+        classes = codes_of(y) if holds_classes(y) else np.zeros(n_samples, dtype=int)
         # Groups that span the same classes, as pairs do, make a stratum of their own.
         lowest, highest = np.full(len(self), n_samples), np.zeros(len(self), dtype=int)
         np.minimum.at(lowest, self.of_sample, classes)
         np.maximum.at(highest, self.of_sample, classes)
-        self.strata = _codes(lowest * n_samples + highest)
+        self.strata = codes_of(lowest * n_samples + highest)
 
     def __len__(self) -> int:
         return self.sizes.size

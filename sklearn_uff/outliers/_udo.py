@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from .._spectrum import (
@@ -20,13 +19,16 @@ from .._spectrum import (
     check_matrix,
     check_not_zero,
     check_options,
-    cuts,
     decompose,
     removal_scores,
-    rounding,
 )
 from .._utils.checks import check_flag, check_number
+from .._utils.holdout import codes_of, holds_classes
 from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed
+from ._cuts import class_cut, drift, training_cut
+
+# In a smaller class, mean + SD would drop a quarter or more of perfectly good samples.
+_SMALLEST_CLASS = 6
 
 
 def _scores_new_samples(detector: "UDOOutlierDetector") -> bool:
@@ -45,6 +47,15 @@ def _labels_training_samples(detector: "UDOOutlierDetector") -> bool:
             "samples, call fit and then predict."
         )
     return True
+
+
+def _classes_in(y: Any) -> IntArray | None:
+    """Number the classes; whole numbers that mostly differ, such as ages, are none."""
+    y = np.squeeze(np.asarray(y))
+    if not holds_classes(y):
+        return None
+    classes = codes_of(y)
+    return classes if classes.max() < classes.size / 2 else None
 
 
 def _take_rows(data: Any, rows: IntArray) -> Any:
@@ -77,9 +88,8 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
     criterion : str or callable, default="entropy"
         The function of the spectrum; see :class:`UFFSelector`.
     n_components : int, default=None
-        Score on this many leading components, at least 2. A sample's part outside
-        them then goes unseen, and new samples are flagged less often than the
-        training samples, to whose noise the components were fitted.
+        Score on this many leading components, at least 2. New samples are then flagged
+        less often than the training samples, to whose noise the components were fitted.
     n_jobs : int, default=None
         The number of threads that work on blocks of X; -1 means all cores.
     random_state : int, RandomState or Generator, default=None
@@ -92,6 +102,8 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         The published score of each training sample; higher is more outlying.
     offset_ : float
         Minus the cut: a sample is an outlier when its degree exceeds ``-offset_``.
+        With `novelty` it is the cut for new samples, which allows for their joining
+        a set that is larger by one.
     entropy_ : float
         The SVD entropy of X, or of its approximation under `n_components`.
     sample_indices_ : ndarray of shape (n_kept,)
@@ -169,20 +181,19 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         check_options(self.n_components, self.n_jobs, self.random_state)
         X = check_matrix(X, self)
 
-        found, degrees, cut = self._judge(X)
+        found, degrees = self._score(X)
         check_not_zero(found)
-        self.outlier_degree_, self.offset_, self.entropy_ = degrees, -cut, found.entropy
-        self._reference = found.reference()._asdict() if self.novelty else None
+        self.outlier_degree_, self.entropy_ = degrees, found.entropy
+        self.offset_ = -training_cut(degrees, self.contamination, self.n_std)
+        self._reference = None
+        if self.novelty:
+            self._reference = found.reference()._asdict()
+            self.offset_ -= drift(found.items, check_criterion(self.criterion), degrees)
         return X
 
-    def _judge(self, X: MatrixLike) -> tuple[Decomposition, FloatArray, float]:
-        """Return the decomposition of X, its samples' degrees, and their cut."""
+    def _score(self, X: MatrixLike) -> tuple[Decomposition, FloatArray]:
         found = decompose(X, self.n_components, self.n_jobs, self.random_state)
-        degrees = removal_scores(found.items, check_criterion(self.criterion))
-        if isinstance(self.contamination, str):
-            return found, degrees, cuts(degrees, self.n_std)[1]
-        cut = float(np.quantile(degrees, 1 - self.contamination))
-        return found, degrees, float(cut + rounding(cut, degrees.size))
+        return found, removal_scores(found.items, check_criterion(self.criterion))
 
     @available_if(_labels_training_samples)
     def fit_predict(self, X: MatrixLike, y: object = None) -> IntArray:
@@ -211,7 +222,8 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
             The data.
         y : array-like of shape (n_samples,), default=None
             If these are classes, each sample is judged within its own class, so that a
-            rare class is not taken for outliers; a class of one or two is kept whole.
+            rare class is not taken for outliers; a class of under 6 is kept whole,
+            and none loses more than the share `contamination`.
             `outlier_degree_` and `offset_` describe the whole of X even then.
 
         Returns
@@ -223,15 +235,15 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         """
         check_consistent_length(X, y)
         matrix = self._fit(X)
-        kept = self.outlier_degree_ <= -self.offset_
-        if y is not None and type_of_target(y, "y") in ("binary", "multiclass"):
-            kept[:] = True
-            _, classes, sizes = np.unique(
-                np.ravel(y), return_inverse=True, return_counts=True
-            )
-            for label in np.flatnonzero(sizes > 2):
+        degrees, classes = self.outlier_degree_, _classes_in(y)
+        if classes is None:
+            kept = degrees <= training_cut(degrees, self.contamination, self.n_std)
+        else:
+            kept = np.ones(classes.size, dtype=bool)
+            for label in np.flatnonzero(np.bincount(classes) >= _SMALLEST_CLASS):
                 members = np.flatnonzero(classes == label)
-                _, degrees, cut = self._judge(matrix[members])
+                degrees = self._score(matrix[members])[1]
+                cut = class_cut(degrees, self.contamination, self.n_std)
                 kept[members] = degrees <= cut
         self.sample_indices_ = rows = np.flatnonzero(kept)
         return _take_rows(X, rows), None if y is None else _take_rows(y, rows)

@@ -4,18 +4,28 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.special import entr
-from sklearn.utils.validation import check_array
 
-from .._spectrum import Blocks, Cost, check_matrix, dense, leading_components
+from .._spectrum import (
+    Blocks,
+    Cost,
+    check_finite,
+    check_matrix,
+    dense,
+    leading_components,
+)
 from .._utils.typing import FloatArray, MatrixLike
 
 
 def _by_feature(X: MatrixLike, score: Callable[[FloatArray], FloatArray]) -> FloatArray:
     """Apply `score` to dense float64 blocks that hold one feature in each row."""
-    X = check_array(X, accept_sparse=("csr", "csc"), input_name="X")
-    return Blocks(X.T).fold(
-        lambda block: (None, score(dense(block))), Cost(100 * X.shape[0], X.shape[0])
-    )[1]
+    X = check_matrix(X, min_size=1)
+
+    def kernel(block: FloatArray) -> tuple[None, FloatArray]:
+        block = dense(block)
+        check_finite(np.maximum(block.max(), -block.min()))
+        return None, score(block)
+
+    return Blocks(X.T).fold(kernel, Cost(100 * X.shape[0], X.shape[0]))[1]
 
 
 def _ratio(top: FloatArray, bottom: FloatArray) -> FloatArray:
@@ -27,7 +37,7 @@ def variance_scores(X: MatrixLike, y: object = None) -> FloatArray:
 
     Parameters
     ----------
-    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
         The data.
     y : None
         Ignored.
@@ -58,7 +68,7 @@ def range_scores(X: MatrixLike, y: object = None) -> FloatArray:
 
     Parameters
     ----------
-    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
         The data.
     y : None
         Ignored.
@@ -84,7 +94,7 @@ def entropy_scores(X: MatrixLike, y: object = None) -> FloatArray:
 
     Parameters
     ----------
-    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
         The data.
     y : None
         Ignored.
@@ -117,7 +127,7 @@ def first_component_scores(X: MatrixLike, y: object = None) -> FloatArray:
 
     Parameters
     ----------
-    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
         The data, taken as given. Centre it to get the first principal component.
     y : None
         Ignored.

@@ -37,5 +37,6 @@ def looks_centred(X: MatrixLike, found: Decomposition) -> bool:
         return False
     sample = X[:, :: -(-X.shape[1] // 32)]
     sample = sample[:, sample.any(axis=0)]
-    balance = np.abs((sample > 0).sum(axis=0) - (sample < 0).sum(axis=0))
-    return bool(balance.size >= 8 and np.mean(balance <= 1) > 0.9 and len(X) >= 10)
+    above, below = (sample > 0).sum(axis=0), (sample < 0).sum(axis=0)
+    balanced = (np.abs(above - below) <= 1) & (below > 0)
+    return bool(len(X) >= 10 and balanced.size >= 8 and balanced.mean() > 0.9)

@@ -52,13 +52,13 @@ def test_equal_samples_are_not_flagged(X, contamination):
     assert UDOOutlierDetector(contamination=contamination).fit_predict(X).min() == 1
 
 
-@pytest.mark.parametrize(("n", "m"), [(80, 500), (300, 30)])
+@pytest.mark.parametrize(("n", "m"), [(80, 500), (300, 30), (20, 8000)])
 def test_fresh_inliers_are_flagged_at_about_the_training_rate(n, m):
     trained, fresh = [], []
     for seed in range(5):
         X = make_expression(n + 400, m, n_markers=5, random_state=seed).data
         detector = UDOOutlierDetector(novelty=True).fit(X[:n])
-        trained.append(np.mean(detector.outlier_degree_ > -detector.offset_))
+        trained.append(np.mean(UDOOutlierDetector().fit_predict(X[:n]) == -1))
         fresh.append(np.mean(detector.predict(X[n:]) == -1))
     assert np.mean(fresh) == pytest.approx(np.mean(trained), abs=0.05)
 
@@ -114,12 +114,34 @@ def test_fit_resample_spares_a_rare_class(load_matrix):
 
 
 def test_fit_resample_keeps_tiny_and_empty_classes(planted):
-    X, y = planted.data.copy(), np.array(["a", "b", "b", *"cccc", *"d" * 53])
-    X[:3] **= 2
-    X[3:7] = 0
+    X, y = planted.data.copy(), np.array(["a", *"b" * 5, *"c" * 6, *"d" * 48])
+    X[:2] **= 2
+    X[6:12] = 0
     detector = UDOOutlierDetector()
     detector.fit_resample(X, y)
-    assert detector.sample_indices_[:7].tolist() == list(range(7))
+    assert detector.sample_indices_[:12].tolist() == list(range(12))
+
+
+@pytest.mark.parametrize("dtype", [int, object, float])
+@pytest.mark.parametrize(("contamination", "left"), [(0.01, 10), (0.1, 9), (0.19, 9)])
+def test_no_class_loses_more_than_the_contamination(
+    planted, contamination, left, dtype
+):
+    y = (np.arange(60) // 10).astype(dtype)
+    kept = UDOOutlierDetector(contamination=contamination).fit_resample(planted.data, y)
+    assert np.bincount(kept[1].astype(int)).tolist() == [left] * 6
+
+
+def test_whole_numbers_that_mostly_differ_are_not_classes(planted):
+    ages = np.arange(60) + 20
+    assert len(UDOOutlierDetector().fit_resample(planted.data, ages)[1]) == 57
+
+
+def test_n_components_sees_a_new_sample_outside_the_components():
+    X = make_expression(random_state=0).data
+    scrambled = np.random.default_rng(0).permuted(X[:9], axis=1)
+    detector = UDOOutlierDetector(novelty=True, n_components=5).fit(X)
+    assert detector.predict(scrambled).tolist() == [-1] * 9
 
 
 def test_in_an_imbalanced_learn_pipeline(planted):

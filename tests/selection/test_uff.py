@@ -74,7 +74,7 @@ def test_cuts_again_when_the_negative_group_hides_the_cut(load_matrix):
     assert selector.selection_threshold_ < selector.threshold_
 
 
-@pytest.mark.parametrize("X", [np.ones((5, 9)), AWKWARD["two identities"], np.eye(7)])
+@pytest.mark.parametrize("X", [np.ones((5, 9)), AWKWARD["two identities"], np.eye(30)])
 def test_equal_scores_keep_the_first_feature_and_warn(X):
     with pytest.warns(UserWarning, match="only the best feature is kept"):
         assert selected(X) == [0]
@@ -126,8 +126,8 @@ def test_order_and_scale_do_not_matter(seed, strategy, tall):
     rng = np.random.default_rng(seed)
     X = rng.lognormal(size=(20 if tall else 6, 14)) + 1
     rows, columns = rng.permutation(len(X)), rng.permutation(14)
-    again = selected(X[rows][:, columns] * 1e-7, 4, strategy=strategy)
-    assert sorted(columns[again]) == selected(X, 4, strategy=strategy)
+    again = selected(X[rows][:, columns] * 1e-200, 9, strategy=strategy)
+    assert sorted(columns[again]) == selected(X, 9, strategy=strategy)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, -1])
@@ -191,6 +191,11 @@ def test_in_a_grid_search_and_in_select_k_best():
     assert search.best_params_ == {"uffselector__n_features_to_select": 88}
     best = SelectKBest(uff_scores, k=88).fit(X, y)
     assert best.get_support(indices=True).tolist() == selected(X)
+
+
+def test_one_component_warns():
+    with pytest.warns(UserWarning, match="every score is zero"):
+        assert not uff_scores(AWKWARD["wide"], n_components=1).any()
 
 
 def test_progress_bar(capsys):

@@ -10,6 +10,7 @@ from sklearn_uff import (
     udo_scores,
     uff_scores,
 )
+from sklearn_uff.selection import variance_scores
 
 ENTRIES = [UFFSelector().fit, UDOOutlierDetector().fit, uff_scores, udo_scores]
 
@@ -48,6 +49,15 @@ def test_bad_data_under_a_randomised_svd(value, message):
 def test_a_gram_matrix_that_cannot_fit_is_refused_at_once(entry):
     with pytest.raises(MemoryError, match=r"1000000 x 1000000.*`n_components`"):
         entry(np.broadcast_to(np.float32(1), (10**6, 10**6)))
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, da.from_array])
+def test_gaps_in_new_samples_and_in_baseline_scores(container):
+    X = np.pad(spoilt(np.nan), (0, 40))
+    detector = UDOOutlierDetector(novelty=True).fit(np.nan_to_num(X))
+    for entry in detector.score_samples, variance_scores:
+        with pytest.raises(ValueError, match="NaN"):
+            entry(container(X))
 
 
 def test_dask_chunks_of_unknown_size():

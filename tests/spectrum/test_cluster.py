@@ -29,7 +29,9 @@ def test_blocks_stay_on_the_workers(client, lazy):
     wait(held := lazy.persist())
 
     def moved():
-        totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+        totals = client.run(
+            lambda dask_worker: dask_worker.transfer_outgoing_bytes_total
+        )
         return sum(totals.values())
 
     before = moved()

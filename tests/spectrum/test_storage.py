@@ -129,10 +129,11 @@ def test_n_components_scores_the_best_low_rank_approximation(shape):
     assert_exact(udo_scores(X, n_components=4), literal.scores((U * s)[:, :4].T))
     assert_exact(uff_scores(X, n_components=99), uff_scores(X))
     new = X[:3] ** 2
-    assert_exact(
-        -UDOOutlierDetector(novelty=True, n_components=4).fit(X).score_samples(new),
-        literal.new_sample_scores((U * s)[:, :4], new @ Vt[:4].T),
-    )
+    detector = UDOOutlierDetector(novelty=True, n_components=4).fit(X)
+    approximation = (U * s)[:, :4] @ Vt[:4]
+    joined = [np.linalg.svd(np.vstack([approximation, row]))[1][:4] for row in new]
+    after = np.array([literal.value(np.diag(values)) for values in joined])
+    assert_exact(-detector.score_samples(new), after - literal.value(np.diag(s[:4])))
 
 
 def test_the_randomised_svd_is_close_and_the_same_for_every_store():
