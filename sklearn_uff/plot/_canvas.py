@@ -22,6 +22,8 @@ PALETTE = (
 )
 MARKERS = "os^Dv"
 BLUE, RED = PALETTE[:2]
+#: For series of which the first is the selection, or UFF.
+RED_FIRST = (RED, BLUE, *PALETTE[2:])
 GREY, INK = "#A6ABB1", "#3C4043"
 #: Vector files hold a layer of more points than this as a picture, to stay small.
 MANY_POINTS = 1000

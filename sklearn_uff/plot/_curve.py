@@ -10,11 +10,9 @@ import numpy as np
 from .._utils.typing import MatrixLike, Table
 from ..metrics import selection_curve
 from ._canvas import (
-    BLUE,
     GREY,
     MARKERS,
-    PALETTE,
-    RED,
+    RED_FIRST,
     add_legend,
     draw_curve,
     draw_cut,
@@ -111,7 +109,7 @@ class SelectionCurveDisplay:
         )
         ax = new_axes() if ax is None else ax
         self.lines_ = {}
-        styles = zip(cycle([RED, BLUE, *PALETTE[2:]]), cycle(MARKERS))
+        styles = zip(cycle(RED_FIRST), cycle(MARKERS))
         for name in dict.fromkeys(scorers.tolist()):
             rows = scorers == name
             mean, spread = means[rows], spreads[rows]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,13 +23,29 @@ def require_fitted(estimator: Any, attribute: str, example: str) -> None:
 
 def as_matrix(X: MatrixLike, selector: Any = None) -> Any:
     """Return X as an array or a CSR matrix, as wide as `selector` expects."""
-    X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32])
+    X = check_array(
+        X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False
+    )
+    _check_squares(X.data if sparse.issparse(X) else X.ravel("K"))
     if selector is not None and X.shape[1] != selector.n_features_in_:
         raise ValueError(
             f"X has {X.shape[1]} features, but the selector was fitted on "
             f"{selector.n_features_in_}. Pass the matrix that it was fitted on."
         )
     return X
+
+
+def _check_squares(values: NDArray[Any]) -> None:
+    """Refuse, in one pass, values that have no variance to draw."""
+    with np.errstate(all="ignore"):
+        total = values @ values
+    if np.isnan(total):
+        raise ValueError("X has gaps. Pass it as the selector saw it, after imputing.")
+    if np.isinf(total) or (total < np.finfo(values.dtype).tiny and values.any()):
+        raise ValueError(
+            f"Values that reach {np.abs(values).max():.0e} cannot be plotted: their "
+            f"squares do not fit in {values.dtype}. Rescale them, or take logarithms."
+        )
 
 
 def one_each(name: str, values: ArrayLike, count: int) -> NDArray[Any]:

@@ -83,7 +83,7 @@ class OutlierDisplay:
         Parameters
         ----------
         detector : UDOOutlierDetector
-            A fitted detector.
+            A fitted detector. With ``novelty=True`` the cut is that for new samples.
         sample_names : array-like of shape (n_samples,), default=None
             By default the row numbers, from 0.
         **options

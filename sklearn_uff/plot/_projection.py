@@ -12,16 +12,7 @@ from .._spectrum import leading_components
 from .._utils.checks import check_number
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, MatrixLike
-from ._canvas import (
-    BLUE,
-    INK,
-    PALETTE,
-    RED,
-    add_legend,
-    finish,
-    literal,
-    new_axes,
-)
+from ._canvas import INK, RED_FIRST, add_legend, finish, literal, new_axes
 from ._inputs import as_matrix, names_of_features, require_fitted
 
 if TYPE_CHECKING:
@@ -147,7 +138,7 @@ class ProjectionDisplay:
         n_shown, n_components = self.projections.shape
         width = 0.8 / n_shown
         left = np.arange(n_components) + 0.6 + width / 2
-        colors = cycle([RED, BLUE, *PALETTE[2:]])
+        colors = cycle(RED_FIRST)
         self.bars_ = [
             ax.bar(
                 left + i * width,

@@ -207,7 +207,7 @@ class ScoreDisplay:
 class MomentsDisplay:
     """The mean and the variance of each feature, in the order of the scores.
 
-    Both ends of the ranking vary much. A variance filter keeps both; UFF keeps one.
+    On a linear scale both ends vary much. A variance filter keeps both; UFF keeps one.
     A panel whose values span a wide range is logarithmic, and leaves out zeros.
 
     Parameters

@@ -257,6 +257,18 @@ def test_mistakes_are_named(fit):
         plot.MomentsDisplay.from_estimator(selector, X, ax=Figure().subplots())
 
 
+@pytest.mark.parametrize("container", [np.asfortranarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("factor", "words"),
+    [(1e200, r"reach 1e\+201"), (1e-200, "reach 1e-199"), (np.nan, "after imputing")],
+)
+def test_values_without_a_variance_are_refused(fit, container, factor, words):
+    for name in "Moments", "Projection", "Components", "Heatmap":
+        display = getattr(plot, f"{name}Display")
+        with pytest.raises(ValueError, match=words):
+            display.from_estimator(fit.selector, container(fit.X.to_numpy() * factor))
+
+
 def test_matplotlib_is_needed_only_to_draw():
     code = (
         "import sys; sys.modules['matplotlib'] = None\n"
