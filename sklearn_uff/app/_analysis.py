@@ -12,7 +12,7 @@ import sklearn_uff as uff
 from .._utils.checks import check_count, check_n_jobs, check_number
 from ._dataset import Dataset, call, pick_column, shown_path
 from ._describe import depth_dependence, profile
-from ._messages import collecting_warnings
+from ._messages import collecting_warnings, counted
 from ._options import IMPUTERS, Options
 from ._result import Analysis
 
@@ -83,6 +83,8 @@ def _check(dataset: Dataset, options: Options) -> None:
         check_number(
             "clusters", options.clusters, integer=True, at_least=2, below=n_samples
         )
+    if options.gene_column:
+        pick_column(dataset.annotations, "gene_column", options.gene_column)
     check_number("max_missing", options.max_missing, at_least=0, at_most=1, also=[None])
     check_number("repeats", options.repeats, integer=True, at_least=2)
     check_number("seed", options.seed, integer=True, at_least=0, below=2**32)
@@ -100,8 +102,8 @@ def _take_logs(run: Analysis) -> None:
         )
     pseudocount = options.pseudocount
     if pseudocount is None:
-        counted = options.cpm or run.profile.scale == "counts"
-        zeros_stay = sparse.issparse(run.X) or (counted and options.floor is None)
+        counts = options.cpm or run.profile.scale == "counts"
+        zeros_stay = sparse.issparse(run.X) or (counts and options.floor is None)
         pseudocount = 1.0 if zeros_stay else 0.0
     logs = uff.Log2Transformer(
         floor=options.floor, pseudocount=pseudocount, per_million=options.cpm
@@ -137,7 +139,7 @@ def _make_imputer(options: Options) -> Any:
 
 
 def _impute(run: Analysis) -> None:
-    n_gaps = np.count_nonzero(np.isnan(run.X))
+    run.n_filled = n_gaps = int(np.count_nonzero(np.isnan(run.X)))
     if not n_gaps:
         return
     imputer = _make_imputer(run.options)
@@ -188,6 +190,13 @@ def _score_samples(run: Analysis) -> None:
         f"detector = {detector!r}\nflagged = detector.fit_predict(X) == -1",
         detector,
     )
+    for weak, kind in [
+        (run.profile.dim, "under half the median total (dim)"),
+        (run.profile.many_gaps, "a missing rate over 20 points above the median"),
+    ]:
+        if weak.any():
+            names = counted(run.dataset.sample_names[weak])
+            run.notes.append(f"UDO can miss samples with {kind}. Found {names}")
 
 
 def _enrich(run: Analysis) -> None:
@@ -199,7 +208,7 @@ def _enrich(run: Analysis) -> None:
     gene_sets = getattr(GeneSets, reader)(*paths)
     genes, source = dataset.original_names, "matrix.original_feature_names"
     if options.gene_column:
-        genes = pick_column(dataset.annotations, "gene_column", options.gene_column)
+        genes = dataset.annotations[options.gene_column]
         source = f"matrix.feature_annotations[{options.gene_column!r}]"
     if np.array_equal(genes, dataset.feature_names):
         source = "names"
@@ -233,15 +242,16 @@ def _cluster(run: Analysis) -> None:
     from ..metrics import pair_jaccard_score
 
     if run.options.clusters == "auto":
-        model, method, home = uff.QuantumClustering(), "Quantum Clustering", "_uff"
+        model = uff.QuantumClustering()
+        method, module = "Quantum Clustering", "sklearn_uff"
     else:
         model = KMeans(run.options.clusters, n_init=10, random_state=run.options.seed)
-        method, home = "k-means", ".cluster"
+        method, module = "k-means", "sklearn.cluster"
     run.clusters = model.fit_predict(run.X[:, run.selector.support_]) + 1
     text = f"Found {np.unique(run.clusters).size} clusters in the selected features"
     run.record(
         f"{text} by {method}.",
-        f"from sklearn{home} import {type(model).__name__}\n"
+        f"from {module} import {type(model).__name__}\n"
         f"clusterer = {model!r}\n"
         "clusters = clusterer.fit_predict(X[:, selector.support_]) + 1",
     )

@@ -14,7 +14,7 @@ from ..selection import UFFSelector
 from ._analysis import analyze
 from ._dataset import Dataset, load_example
 from ._folder import check_folder, write_folder
-from ._messages import printable, reword
+from ._messages import counted, printable, reword
 from ._options import Options
 from ._report import render_report, table_files
 from ._result import Analysis
@@ -63,20 +63,23 @@ def print_demo() -> None:
 
 def summary(run: Analysis) -> str:
     """Return the result in a few lines."""
-
-    def first(names: np.ndarray) -> str:
-        more = ", ..." if names.size > 5 else ""
-        return ": " + printable(", ".join(names[:5])) + more if names.size else ""
-
     dataset, selector = run.dataset, run.selector
+    n_samples, n_features = dataset.data.shape
     selected = dataset.feature_names[run.kept[run.ranked_selection]]
     worst = best_first(run.detector.outlier_degree_)[: run.flagged.sum()]
-    return (
-        "{}: {:,} samples x {:,} features\n".format(
-            printable(dataset.name), *dataset.data.shape
-        )
-        + f"UFF selected {selected.size:,}{first(selected)}\n"
-        f"UDO flagged {worst.size:,}{first(dataset.sample_names[worst])}\n"
+    lines = [
+        f"{printable(dataset.name)}: {n_samples:,} samples x {n_features:,} features",
+        f"UFF selected {counted(selected)}",
+        f"UDO flagged {counted(dataset.sample_names[worst])}",
         f"SVD entropy {selector.entropy_:#.2g}, "
-        f"applicability {selector.applicability_:.2f}"
-    )
+        f"applicability {selector.applicability_:.2f}",
+    ]
+    if run.n_filled:
+        lines.append(f"Gaps filled: {run.n_filled:,}, by {run.options.imputer}")
+    if run.clusters is not None:
+        lines.append(f"Clusters: {np.unique(run.clusters).size}")
+    if run.stability is not None:
+        lines.append(f"Stable: {run.n_stable:,} of the {selected.size:,} selected")
+    if run.enrichment is not None:
+        lines.append(f"Gene sets enriched at an FDR of 5%: {run.n_enriched:,}")
+    return "\n".join(lines)

@@ -1,6 +1,6 @@
 """A matrix with its names and labels, and the steps that got it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,9 +88,13 @@ def load_example() -> Dataset:
 
 def load_file(path: str, reading: Reading, *, uploaded: bool = False) -> Dataset:
     """Read a matrix and, if asked for, its labels."""
-    given = {name: value for name, value in asdict(reading).items() if value}
-    given.pop("labels", None)
-    given.pop("label_column", None)
+    given = {
+        name: value
+        for name, value in asdict(reading).items()
+        if value and not name.startswith("label")
+    }
+    if reading.label_sheet and not reading.labels:
+        reading = replace(reading, labels=path)
     notes: list[str] = []
     with collecting_warnings(notes):
         matrix = read_matrix(path, **given)
@@ -125,9 +129,14 @@ def _load_labels(
 ) -> tuple[NDArray[Any] | None, list[Step]]:
     path, column = reading.labels, reading.label_column
     if path:
-        options = {"column": column, "encoding": reading.encoding}
+        sheet, encoding = reading.label_sheet, reading.encoding
+        options = {"column": column, "sheet": sheet, "encoding": encoding}
         given: dict[str, Any] = {key: value for key, value in options.items() if value}
-        labels = read_labels(path, sample_names=matrix.sample_names, **given)
+        try:
+            labels = read_labels(path, sample_names=matrix.sample_names, **given)
+        except ValueError as error:
+            error.args = (str(error).replace("`sheet`", "`label_sheet`"),)
+            raise
         arguments = shown_path(path, uploaded), "sample_names=matrix.sample_names"
         origin = Path(path).name
         code = (

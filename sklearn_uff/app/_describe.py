@@ -23,6 +23,16 @@ class Profile(NamedTuple):
     #: "counts", "linear", or "unknown" for what may be logarithms or z-scores.
     scale: str
 
+    @property
+    def dim(self) -> BoolArray:
+        """The mask of the samples with under half the median total."""
+        return self.nonnegative & (self.totals < np.median(self.totals) / 2)
+
+    @property
+    def many_gaps(self) -> BoolArray:
+        """The mask of the samples that miss 20 points more than the median."""
+        return self.sample_missing > np.median(self.sample_missing) + 0.2
+
 
 class Depth(NamedTuple):
     """The mean share of a feature's variance that the samples' totals explain."""

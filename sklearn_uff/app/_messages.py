@@ -2,9 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from itertools import islice
 
 from ._options import Options, Reading
 
@@ -26,9 +27,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text)
 
 
-def as_flag(option: str) -> str:
-    """Return an option as it is typed."""
-    return "--" + option.replace("_", "-")
+def counted(names: Collection[str]) -> str:
+    """Return how many names there are, and the first few."""
+    shown = ", ".join([*islice(names, 5), *["..."] * (len(names) > 5)])
+    return f"{len(names):,}: {printable(shown)}" if shown else "0"
 
 
 def reword(message: str | BaseException, names: dict[str, str] | None = None) -> str:
@@ -41,7 +43,8 @@ def reword(message: str | BaseException, names: dict[str, str] | None = None) ->
     def replace(match: re.Match[str]) -> str:
         if (option := _OPTIONS.get(match[1])) is None:
             return match[0]
-        name = as_flag(option) if names is None else f"“{names.get(option, option)}”"
+        flag = "--" + option.replace("_", "-")
+        name = flag if names is None else f"“{names.get(option, option)}”"
         return f"{name} {match[2]}" if match[2] else name
 
     return printable(re.sub(r"`(\w+)(?:=([^`]+))?`", replace, str(message))).strip()

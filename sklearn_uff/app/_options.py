@@ -28,6 +28,7 @@ class Reading:
     encoding: str | None = None
     labels: str | None = None
     label_column: str | None = None
+    label_sheet: str | None = None
 
 
 @dataclass(frozen=True)

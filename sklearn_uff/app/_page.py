@@ -14,6 +14,7 @@ LABELS = {
     "features": "Features are in",
     "labels": "Labels",
     "label_column": "Label column",
+    "label_sheet": "Label sheet",
     "columns": "Value columns",
     "sheet": "Sheet",
     "layer": "h5ad layer",
@@ -39,6 +40,7 @@ LABELS = {
 #: The reading options that are typed, each with an example.
 TYPED = {
     "label_column": "group",
+    "label_sheet": "Samples",
     "columns": "^LFQ",
     "sheet": "Data",
     "layer": "raw",

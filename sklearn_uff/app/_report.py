@@ -68,16 +68,14 @@ def render_report(run: Analysis, option_names: dict[str, str] | None = None) -> 
     environment.filters["percent"] = "{:.0%}".format
     n_selected = int(run.selector.support_.sum())
     features = take(feature_table(run), slice(min(n_selected, _MOST_ROWS)))
-    samples, n_weak = _notable_samples(run)
     no_gaps = [] if run.profile.feature_missing.any() else ["missing_rate"]
     return environment.get_template("report.html").render(
         run=run,
         n_selected=n_selected,
-        n_weak=n_weak,
         notes=[reword(note, option_names) for note in run.notes],
         figures=draw_figures(run),
         features=_shown(features, skip=["selected", "group", *no_gaps]),
-        samples=_shown(samples, skip=["flagged", "outlier_rank"]),
+        samples=_shown(_samples(run), skip=["flagged", "outlier_rank", *no_gaps]),
         gene_sets=_best_gene_sets(run),
         code=script(run.steps),
         versions=f"sklearn-uff {__version__} and scikit-learn {sklearn.__version__}",
@@ -102,19 +100,15 @@ def script(steps: Sequence[Step]) -> str:
     return "\n\n".join(["\n".join(head), *blocks])
 
 
-def _notable_samples(run: Analysis) -> tuple[Table, int]:
-    """Return the samples to list, and how many are dim or have many gaps."""
+def _samples(run: Analysis) -> Table:
+    """Return the samples to list, those with something to note first."""
     facts, table = run.profile, sample_table(run)
-    marks = {
-        "outlier": run.flagged,
-        "dim": facts.nonnegative & (facts.totals < np.median(facts.totals) / 2),
-        "many gaps": facts.sample_missing > np.median(facts.sample_missing) + 0.2,
-    }
-    weak = marks["dim"] | marks["many gaps"]
+    marks = {"outlier": run.flagged, "dim": facts.dim, "many gaps": facts.many_gaps}
+    marked = np.any(list(marks.values()), axis=0)
     order = best_first(table["outlier_degree"])
-    rows = order[np.argsort(~(weak | run.flagged)[order], kind="stable")][:_MOST_ROWS]
+    rows = order[np.argsort(~marked[order], kind="stable")][:_MOST_ROWS]
     notes = [", ".join(name for name in marks if marks[name][row]) for row in rows]
-    return take(table, rows) | {"note": np.array(notes)}, int(weak.sum())
+    return take(table, rows) | {"note": np.array(notes)}
 
 
 def _best_gene_sets(run: Analysis) -> dict[str, Any] | None:

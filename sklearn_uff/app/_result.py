@@ -28,6 +28,7 @@ class Analysis:
     verbose: bool
     #: `X` before its gaps were filled, if it had any.
     with_gaps: MatrixLike = None
+    n_filled: int = 0
     selector: Any = None
     detector: Any = None
     depth: Depth | None = None
@@ -46,6 +47,16 @@ class Analysis:
     def ranked_selection(self) -> IntArray:
         """The selected columns of `X`, best first."""
         return np.argsort(self.selector.ranks_)[: self.selector.support_.sum()]
+
+    @property
+    def n_stable(self) -> int:
+        """How many of the selected features survive the perturbations."""
+        return int((self.stability.get_support() & self.selector.support_).sum())
+
+    @property
+    def n_enriched(self) -> int:
+        """How many gene sets are enriched, at a false discovery rate of 5%."""
+        return int((self.enrichment["q_value"] <= 0.05).sum()) if self.enrichment else 0
 
     def record(self, text: str, code: str, *estimators: Any) -> None:
         """Note a step; the imports for its `estimators` are added to the code."""

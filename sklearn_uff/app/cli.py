@@ -70,6 +70,11 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the labels' column in that sheet, or among FILE's own annotations",
     )
+    add(
+        "--label-sheet",
+        metavar="NAME",
+        help="the labels' sheet in that workbook, or in FILE",
+    )
 
 
 def _add_preparing(parser: argparse.ArgumentParser) -> None:

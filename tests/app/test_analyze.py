@@ -146,7 +146,7 @@ def test_no_cell_is_a_formula(text):
 
 
 @quick
-def test_dim_and_half_empty_samples_are_pointed_out(analyze, frame):
+def test_dim_and_half_empty_samples_are_pointed_out(analyze, frame, capsys):
     frame = 2**frame
     frame["s3"] /= 10
     frame.iloc[::2, 7] = np.nan
@@ -159,6 +159,9 @@ def test_dim_and_half_empty_samples_are_pointed_out(analyze, frame):
     }
     assert "dim" in rows["s3"]
     assert "many gaps" in rows["s7"]
+    printed = capsys.readouterr()
+    assert re.search(r"\(dim\). Found .*s3.*\n.*missing rate.*Found 1: s7", printed.err)
+    assert "Gaps filled: 30, by knn" in printed.out
 
 
 @quick

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from sklearn_uff.app import _commands
@@ -18,10 +19,17 @@ pytestmark = pytest.mark.usefixtures("no_figures")
 
 def without(modules, *arguments):
     """Run the command in a Python that cannot import these modules."""
-    code = (
-        f"import sys; sys.modules.update(dict.fromkeys({modules.split()}))\n"
-        "from sklearn_uff.app.cli import main; sys.exit(main())"
-    )
+    # None in sys.modules would be shorter, but scikit-learn 1.6 takes it for pandas.
+    code = f"""
+import sys
+class Absent:
+    def find_spec(name, *_):
+        if name in {modules.split()}:
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, Absent)
+from sklearn_uff.app.cli import main
+sys.exit(main())
+"""
     command = [sys.executable, "-c", code, *arguments]
     return subprocess.run(command, capture_output=True, text=True)
 
@@ -52,11 +60,12 @@ def test_missing_extra_is_named(command, monkeypatch, capsys, tmp_path):
     assert 'pip install "sklearn-uff[app]"' in capsys.readouterr().err
 
 
-def test_demo_report(tmp_path):
+def test_demo_report(tmp_path, capsys):
     assert main(["demo", "-o", str(tmp_path / "a" / "b")]) == 0
     report = contents(tmp_path / "a" / "b")["report.html"]
     assert '<b id="n-selected">88</b>' in report
     assert "the data suits UFF" in report
+    assert re.search(r"Clusters: \d\nStable: \d\d of the 88", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +73,7 @@ def test_demo_report(tmp_path):
     [
         ("--labels none.cls", "none.cls: No such file"),
         ("--label-column age", "--label-column names 'age'"),
+        ("--gene-column symbol", "--gene-column names 'symbol'"),
         ("--select 0", "--select must be"),
         ("--clusters 12", "--clusters must be"),
         ("--max-missing 20", "--max-missing must be"),
@@ -84,6 +94,25 @@ def test_errors_are_one_line_and_leave_nothing(analyze, frame, capsys, flags, wo
     assert line.startswith("error: ")
     assert words in line
     assert os.listdir() == ["in.csv"]
+
+
+def test_unmatched_genes_point_to_the_option(analyze, frame, capsys):
+    Path("sets.gmt").write_text("repair\tna\tBRCA1\tTP53\n")
+    assert analyze(frame, "--gmt", "sets.gmt") == 1
+    assert "letter case. --gene-column can name" in capsys.readouterr().err
+
+
+def test_labels_on_another_sheet(tmp_path, frame, capsys):
+    book, groups = tmp_path / "in.xlsx", list("ab" * 6)
+    with pd.ExcelWriter(book) as writer:
+        frame.to_excel(writer, sheet_name="Data")
+        sheet = pd.DataFrame({"sample": frame.columns, "group": groups})[::-1]
+        sheet.to_excel(writer, sheet_name="Samples", index=False)
+    command = ["analyze", str(book), "--features", "rows", "-o", str(tmp_path)]
+    assert main([*command, "--label-sheet", "Typo"]) == 1
+    assert "--label-sheet must be one of 'Data', 'Samples'" in capsys.readouterr().err
+    assert main([*command, "--label-sheet", "Samples"]) == 0
+    assert pd.read_csv(tmp_path / "samples.tsv", sep="\t")["label"].tolist() == groups
 
 
 def test_orientation_is_asked_for_as_a_flag(tmp_path, frame, capsys):
