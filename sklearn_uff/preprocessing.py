@@ -119,11 +119,6 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_number("floor", self.floor, also=[None])
         check_number("pseudocount", self.pseudocount, at_least=0)
         check_flag("per_million", self.per_million)
-        if sparse.issparse(X) and not self._keeps_zero():
-            raise ValueError(
-                "Sparse input stays sparse only if zero stays zero. Use pseudocount=1 "
-                "with no floor and no missing_values=0, or pass X.toarray()."
-            )
         X = validate_data(
             self,
             X,
@@ -133,7 +128,14 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             ensure_all_finite=False,
             copy=True,
         )
+        # Only now: validation turns a frame of sparse columns into a sparse matrix.
         if sparse.issparse(X):
+            if not self._keeps_zero():
+                raise ValueError(
+                    "Sparse input stays sparse only if zero stays zero. Use "
+                    "pseudocount=1 with no floor and no missing_values=0, or make X "
+                    "dense with X.toarray() or, for a frame, X.sparse.to_dense()."
+                )
             X.sum_duplicates()
             values = X.data = with_nan_gaps(X.data, self.missing_values)
         else:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -55,6 +56,7 @@ def test_a_value_without_a_logarithm_names_the_options(value):
         ({"per_million": "yes"}, [[1]], "`per_million` must be"),
         ({"pseudocount": 0.5}, sparse.eye(2), "pseudocount=1"),
         ({"pseudocount": 1, "missing_values": 0}, sparse.eye(2), "toarray"),
+        ({}, pd.DataFrame([[0, 4]], dtype="Sparse[int]"), "to_dense"),
     ],
 )
 def test_refusals(parameters, X, message):
