@@ -1,16 +1,15 @@
 """The imputers' speed and memory beside their peers.
 
-    python -m benchmarks.imputation [PART ...] [--only SET]
+    python -m benchmarks.imputation [PART ...]
 
 The R peers need Rscript with the packages impute and pcaMethods.
 """
 
-import argparse
 import pickle
 import shutil
 import subprocess
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,7 +26,7 @@ from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct
 from sklearn_uff.preprocessing import Log2Transformer
 
-from .harness import peak_megabytes, print_environment, print_table, race, seconds
+from .harness import peak_megabytes, print_table, race, run_parts, seconds
 
 Rows = Iterator[list[object]]
 LEARNERS = [impute.FeatureKNNImputer, impute.BPCAImputer, impute.LLSImputer]
@@ -40,7 +39,7 @@ def low_rank(n_samples: int, n_features: int) -> FloatArray:
     return signal / np.sqrt(10) + rng.normal(scale=0.5, size=signal.shape)
 
 
-SETS = {
+SETS: dict[str, Callable[[], FloatArray]] = {
     "srbct": lambda: np.log2(load_srbct().data),
     "100x20000": partial(low_rank, 100, 20000),
 }
@@ -73,30 +72,42 @@ def seconds_in_r(X: FloatArray, package: str, *calls: str) -> list[float]:
         return [float(line) for line in times.read_text().split()]
 
 
-def ours(imputer: type, X: FloatArray) -> list[float]:
-    """Time ``fit_transform`` with the defaults, and with ``n_jobs=2``."""
-    jobs = [partial(imputer(n_jobs=n).fit_transform, X) for n in (None, 2)]
-    return race(*jobs, budget=1.5, at_least=1)
+def ours(imputer: type, X: FloatArray) -> float:
+    """Time ``fit_transform`` with the defaults."""
+    return race(partial(imputer().fit_transform, X), budget=1.5, at_least=1)[0]
 
 
-def knn(sets: list[str]) -> Rows:
+def table(part: Callable[[], Rows]) -> Callable[[], None]:
+    """Make a part print the rows that it yields, the first as the header."""
+
+    @wraps(part)
+    def show() -> None:
+        rows = part()
+        print_table(list(map(str, next(rows))), rows)
+
+    return show
+
+
+@table
+def knn() -> Rows:
     """KNN beside scikit-learn's on the transpose, and R's approximate default."""
-    yield ["Data", "Default s", "n_jobs=2 s", "KNNImputer s", "Ratio", "impute.knn s"]
-    for name in sets:
+    yield ["Data", "Here s", "KNNImputer s", "Ratio", "impute.knn s"]
+    for name in SETS:
         X = hide(SETS[name]())
-        default, threaded = ours(impute.FeatureKNNImputer, X)
+        here = ours(impute.FeatureKNNImputer, X)
         # Its time is in proportion to the features filled, so a part stands for all.
         part = X.T[:2500]
         peer = partial(KNNImputer(n_neighbors=10).fit(X.T).transform, part)
         slow = race(peer, budget=1.5, at_least=1)[0] * X.shape[1] / len(part)
         r = np.min(seconds_in_r(X, "impute", *["impute::impute.knn(G)"] * 2))
-        yield [name, default, threaded, slow, slow / default, float(r)]
+        yield [name, here, slow, slow / here, float(r)]
 
 
-def bpca(sets: list[str]) -> Rows:
+@table
+def bpca() -> Rows:
     """BPCA and LLS beside pcaMethods, extrapolated from a few steps to ours."""
-    yield ["Data", "Imputer", "Default s", "n_jobs=2 s", "pcaMethods BPCA s", "Ratio"]
-    for name in sets:
+    yield ["Data", "Imputer", "Here s", "pcaMethods BPCA s", "Ratio"]
+    for name in SETS:
         X = hide(SETS[name]())
         more = 1 if X.size > 1e6 else 8
         call = "pcaMethods::pca(G, method = 'bpca', nPcs = ncol(G) - 1, maxSteps = {})"
@@ -106,14 +117,15 @@ def bpca(sets: list[str]) -> Rows:
             impute.BPCAImputer().fit(X).n_iter_ - 1
         )
         for imputer in (impute.BPCAImputer, impute.LLSImputer):
-            default, threaded = ours(imputer, X)
-            yield [name, imputer.__name__, default, threaded, peer, peer / default]
+            here = ours(imputer, X)
+            yield [name, imputer.__name__, here, peer, peer / here]
 
 
-def memory(sets: list[str]) -> Rows:
+@table
+def memory() -> Rows:
     """Peak memory, the pickle's size, and the time to fill one new sample."""
     yield ["Data", "Imputer", "Peak MB", "Pickle / data", "One new sample ms"]
-    for name in sets:
+    for name in SETS:
         X = hide(SETS[name]())
         for imputer in (make() for make in LEARNERS):
             peak = peak_megabytes(partial(imputer.fit_transform, X[1:]))
@@ -122,19 +134,21 @@ def memory(sets: list[str]) -> Rows:
             yield [name, type(imputer).__name__, peak, size, 1e3 * one]
 
 
-def rates(sets: list[str]) -> Rows:
+@table
+def rates() -> Rows:
     """KNN on one thread, as the stability protocol calls it."""
     shares = [0.01, 0.05, 0.2, 0.5]
     yield ["Data", *(f"{share:.0%} hidden, s" for share in shares)]
     fill = impute.FeatureKNNImputer().fit_transform
-    for name in sets:
+    for name in SETS:
         jobs = [partial(fill, hide(SETS[name](), share)) for share in shares]
         with threadpool_limits(1):
             times = race(*jobs, budget=1.0, at_least=1)
         yield [name, *times]
 
 
-def inputs(sets: list[str]) -> Rows:
+@table
+def inputs() -> Rows:
     """``fit_transform`` of 60 x 3000 through each interface, in milliseconds."""
     X = hide(np.exp2(low_rank(60, 3000) / 4))
     frame = pd.DataFrame(X, columns=[f"g{i}" for i in range(X.shape[1])])
@@ -150,7 +164,8 @@ def inputs(sets: list[str]) -> Rows:
         yield [name, *(1e3 * time for time in times)]
 
 
-def growth(sets: list[str]) -> Rows:
+@table
+def growth() -> Rows:
     """``fit_transform`` with ten times the features or the samples, in seconds."""
     shapes = [(30, 2000), (30, 20000), (300, 2000), (2000, 30), (20000, 30)]
     yield ["Imputer", *(f"{n} x {p}" for n, p in shapes)]
@@ -159,18 +174,5 @@ def growth(sets: list[str]) -> Rows:
         yield [imputer.__name__, *map(seconds, jobs)]
 
 
-def main() -> None:
-    """Run the parts that the command line names, or all."""
-    parts = {f.__name__: f for f in (knn, bpca, memory, rates, inputs, growth)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    parser.add_argument("--only", choices=SETS)
-    arguments = parser.parse_args()
-    print_environment()
-    for name in arguments.parts or parts:
-        rows = parts[name]([arguments.only] if arguments.only else list(SETS))
-        print_table(list(map(str, next(rows))), rows)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(knn, bpca, memory, rates, inputs, growth)

@@ -1,9 +1,7 @@
 """The imputers' error on hidden cells of real data, in training rows and new ones.
 
-python -m benchmarks.imputation_accuracy [MATRIX ...] [--rates 0.05 0.2] [--seed 0]
+python -m benchmarks.imputation_accuracy [few_gaps | many_gaps]
 """
-
-import argparse
 
 import numpy as np
 from sklearn.impute import SimpleImputer
@@ -12,7 +10,7 @@ from sklearn_uff._utils.hiding import draw_hidden
 from sklearn_uff._utils.typing import BoolArray, FloatArray
 from sklearn_uff.impute import BPCAImputer, FeatureKNNImputer, LLSImputer
 
-from .harness import print_table
+from .harness import print_table, run_parts
 from .real_data import SCALES, load_matrix
 
 IMPUTERS = {"KNN": FeatureKNNImputer, "BPCA": BPCAImputer, "LLS": LLSImputer}
@@ -31,10 +29,10 @@ def held_out_groups(n_samples: int) -> list[np.ndarray]:
     return list(rows.reshape(-1, size))
 
 
-def measure(name: str, rate: float, seed: int) -> list[object]:
+def measure(name: str, rate: float) -> list[float]:
     """Return the errors, then each imputer's relative cost of leaving rows out."""
     truth = load_matrix(name, log=True).X
-    hidden = draw_hidden(~np.isnan(truth), rate, np.random.default_rng(seed))
+    hidden = draw_hidden(~np.isnan(truth), rate, np.random.default_rng(0))
     X = np.where(hidden, np.nan, truth)
     baseline = SimpleImputer(keep_empty_features=True).fit_transform(X)
     errors, costs = [error(baseline, truth, hidden)], []
@@ -46,27 +44,32 @@ def measure(name: str, rate: float, seed: int) -> list[object]:
         new = [imputer().fit(np.delete(X, g, axis=0)).transform(X[g]) for g in groups]
         cells = truth[rows], hidden[rows]
         costs.append(error(np.vstack(new), *cells) / error(filled[rows], *cells))
-    figures = [*errors, errors[-1] / errors[-2], *costs]
-    return [name, f"{rate:.0%}", *(f"{figure:.3f}" for figure in figures)]
+    return [*errors, errors[-1] / errors[-2], *costs]
 
 
-def main() -> None:
-    """Print the table."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("matrices", nargs="*", default=list(SCALES))
-    parser.add_argument("--rates", nargs="+", type=float, default=[0.05, 0.2])
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+def report(rate: float) -> None:
+    """Print the figures of every matrix, and their medians."""
+    figures = {name: measure(name, rate) for name in SCALES}
+    figures["**Median**"] = list(np.median(list(figures.values()), axis=0))
     header = ["Matrix", "Hidden", "Mean", *IMPUTERS, "LLS / BPCA"]
     print_table(
         header + [f"New rows: {name}" for name in IMPUTERS],
         (
-            measure(name, rate, arguments.seed)
-            for rate in arguments.rates
-            for name in arguments.matrices
+            [name, f"{rate:.0%}", *(f"{figure:.3f}" for figure in row)]
+            for name, row in figures.items()
         ),
     )
 
 
+def few_gaps() -> None:
+    """Hide 5% of the cells."""
+    report(0.05)
+
+
+def many_gaps() -> None:
+    """Hide 20% of the cells."""
+    report(0.2)
+
+
 if __name__ == "__main__":
-    main()
+    run_parts(few_gaps, many_gaps)

@@ -27,10 +27,14 @@ def observed_means(X: FloatArray, axis: int) -> tuple[FloatArray, float]:
     return np.where(counts, totals / np.maximum(counts, 1), grand_mean), grand_mean
 
 
+def largest(X: FloatArray) -> float:
+    """Return the largest absolute value among those observed."""
+    return float(max(np.fmax.reduce(X, axis=None), -np.fmin.reduce(X, axis=None)))
+
+
 def magnitude(X: FloatArray) -> float:
     """Return a power of two to divide by, so that squares stay within range."""
-    largest = max(np.fmax.reduce(X, axis=None), -np.fmin.reduce(X, axis=None))
-    return float(np.ldexp(1.0, np.frexp(largest)[1]))
+    return float(np.ldexp(1.0, np.frexp(largest(X))[1]))
 
 
 def sort_keys(costs: FloatArray, indices: IntArray, n_indices: int) -> IntArray:

@@ -10,6 +10,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils.gaps import with_nan_gaps
 from .._utils.typing import BoolArray, FloatArray, MatrixLike
+from ._arrays import largest
+
+_LIMIT = 1e250
 
 
 class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
@@ -85,6 +88,8 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         return self._fill(X, dtype)
 
     def _validate(self, X: MatrixLike, *, reset: bool) -> tuple[FloatArray, np.dtype]:
+        if isinstance(X, np.ma.MaskedArray):  # validation would drop the mask
+            X = np.where(X.mask, np.nan, X.data)
         X = validate_data(
             self,
             X,
@@ -93,6 +98,11 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             ensure_all_finite=False,
         )
         X = with_nan_gaps(X, self.missing_values)
+        if largest(X) > _LIMIT:
+            raise ValueError(
+                f"X has a value beyond {_LIMIT:g} in size, too large to add up. If it "
+                "marks a gap, pass it as `missing_values`; otherwise rescale X."
+            )
         if reset and np.isnan(X[0, 0]) and np.isnan(X).all():
             raise ValueError(
                 "Every value of X is missing, so there is nothing to learn from. "

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.parallel import serial_blas
+from .._utils.parallel import n_threads, serial_blas
 from .._utils.progress import progress
 from .._utils.typing import FloatArray
 from ._arrays import magnitude, observed_means, zero_filled
@@ -56,10 +56,11 @@ def complete(
     Z -= means
     Z /= (scale := magnitude(Z))
     q = min(n_components or Z.shape[1], Z.shape[1] - 1)
-    # Threads, ours or those of BLAS, cost a small step more than they save.
-    small = Z.size * Z.shape[1] < 5e7
-    with serial_blas() if small else nullcontext():
-        fit = _iterate(Z, q, max_iter, tol, None if small else n_jobs, verbose)
+    # Our threads cost a small step more than they save. Those of BLAS spin while
+    # ours work, which only large d x d products make up for.
+    threads = n_threads(n_jobs) if Z.size * Z.shape[1] > 5e7 else 1
+    with serial_blas() if Z.shape[1] < 500 else nullcontext():
+        fit = _iterate(Z, q, max_iter, tol, threads, verbose)
     Z = fit.matrix * scale + means
     filled = np.ascontiguousarray(np.where(gaps, Z.T if wide else Z, X))
     return fit._replace(matrix=filled, precision=None if wide else fit.precision)

@@ -31,7 +31,7 @@ class BPCAImputer(CompletingImputer):
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
     n_jobs : int, default=None
-        The number of threads; -1 is all cores. None leaves threading to BLAS.
+        The number of threads; -1 means all cores, and None as many as BLAS may use.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -85,8 +85,8 @@ class BPCAImputer(CompletingImputer):
 
     def __init__(
         self,
-        *,
         n_components: int | None = None,
+        *,
         max_iter: int = 100,
         tol: float = 1e-4,
         missing_values: float = np.nan,

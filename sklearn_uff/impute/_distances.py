@@ -41,29 +41,44 @@ def nearest_observed(
     """
     expansion = Expansion(G, np.float64)
     barred = ~observed * _INFINITE_KEY
+    shortlist = min(len(G), 200 + 8 * k)
 
     def search(cells: IntArray, stop: int) -> IntArray:
         features, inverse = np.unique(columns[cells], return_inverse=True)
         distances = expansion.distances(features, slice(stop))
         distances[distances <= expansion.noise[features, None]] = 0
-        keys = sort_keys(distances, np.arange(stop), len(G))[inverse]
-        keys |= barred[rows[cells], :stop]
-        keys.partition(k - 1)
-        return np.sort(keys[:, :k])
+        keys = sort_keys(distances, np.arange(stop), len(G))
+        # One shortlist for each feature serves nearly all of its cells.
+        short = _smallest(keys.copy(), min(shortlist, stop))[inverse]
+        short |= barred[rows[cells, None], key_indices(short, len(G))]
+        nearest = _smallest(short, k)
+        left = np.flatnonzero(nearest[:, -1] >= _INFINITE_KEY)
+        for part in (left[part] for part in slices(len(left), 2**17 // stop)):
+            allowed = keys[inverse[part]] | barred[rows[cells[part]], :stop]
+            nearest[part] = _smallest(allowed, k)
+        return np.sort(nearest)
 
     keys = np.empty((len(rows), k), np.int64)
     cells = np.argsort(columns)
     # Counts have crowds of identical features. A cell that finds `k` at distance
     # zero among the first features need look no further.
     for stop in (max(k, len(G) // 8), len(G)):
-        blocks = [cells[part] for part in slices(len(cells), max(64, 2**17 // stop))]
-        found = map_blocks(
-            partial(search, stop=stop), blocks, n_jobs if len(blocks) > 4 else None
-        )
+        ranks = np.unique(columns[cells], return_inverse=True)[1]
+        groups = np.split(cells, np.flatnonzero(np.diff(ranks // 64)) + 1)
+        blocks = [
+            g[part] for g in groups for part in slices(len(g), 2**18 // shortlist)
+        ]
+        found = map_blocks(partial(search, stop=stop), blocks, n_jobs)
         for block, nearest in zip(blocks, found, strict=True):
             keys[block] = nearest
         cells = cells[keys[cells, -1] >= len(G)]
     return np.where(keys < _INFINITE_KEY, key_indices(keys, len(G)), -1)
+
+
+def _smallest(keys: IntArray, count: int) -> IntArray:
+    """Return each row's `count` smallest keys, in no order; `keys` is reordered."""
+    keys.partition(count - 1)
+    return keys[:, :count]
 
 
 class Expansion:

@@ -30,7 +30,7 @@ class FeatureKNNImputer(BaseImputer):
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
     n_jobs : int, default=None
-        The number of threads; -1 is all cores. None leaves threading to BLAS.
+        The number of threads; -1 means all cores, and None as many as BLAS may use.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -75,8 +75,8 @@ class FeatureKNNImputer(BaseImputer):
 
     def __init__(
         self,
-        *,
         n_neighbors: int = 10,
+        *,
         weights: str = "uniform",
         missing_values: float = np.nan,
         n_jobs: int | None = None,

@@ -31,7 +31,7 @@ class LLSImputer(CompletingImputer):
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
     n_jobs : int, default=None
-        The number of threads; -1 is all cores. None leaves threading to BLAS.
+        The number of threads; -1 means all cores, and None as many as BLAS may use.
     verbose : bool, default=False
         Show progress bars.
 
@@ -80,8 +80,8 @@ class LLSImputer(CompletingImputer):
 
     def __init__(
         self,
-        *,
         n_neighbors: int | str = "auto",
+        *,
         shrinkage: float | str = "auto",
         missing_values: float = np.nan,
         n_jobs: int | None = None,

@@ -29,6 +29,8 @@ def nearest_features(
     Nearly all the lists hold `enough` features or more. No value of `G` may exceed
     1 in size. The lower index wins a tie.
     """
+    # On a few thousand features, the threads of BLAS are faster than ours.
+    n_jobs = n_jobs if len(G) > 4000 else 1
     expansion = Expansion(G, np.float32)
     radii = _radii(expansion, enough, n_jobs)
     # The screen subtracts radii, which adds their rounding error to a distance's.
@@ -66,9 +68,7 @@ def _radii(expansion: Expansion, enough: int, n_jobs: int | None) -> FloatArray:
         return np.partition(expansion.distances(rows, pivots), rank)[:, rank].copy()
 
     blocks = slices(n_features, max(_TILE_ROWS, 2**18 // len(pivots)))
-    found = np.concatenate(
-        list(map_blocks(radii, blocks, _if_long(n_jobs, n_features)))
-    )
+    found = np.concatenate(list(map_blocks(radii, blocks, n_jobs)))
     # A feature that shares samples with hardly any pivot gets no list.
     return np.where(np.isinf(found), 0, np.maximum(found, 0))
 
@@ -104,15 +104,10 @@ def _pairs_within(
         )
 
     strips = slices(len(order), _TILE_ROWS)
-    scans = map_blocks(scan, strips, _if_long(n_jobs, len(order)))
+    scans = map_blocks(scan, strips, n_jobs)
     scanned = progress(scans, "Neighbours", verbose=verbose, total=len(strips))
     first, second, distances = map(np.concatenate, zip(*scanned, strict=True))
     return first, second, distances
-
-
-def _if_long(n_jobs: int | None, n_features: int) -> int | None:
-    """Starting threads costs more than they save on a few thousand features."""
-    return n_jobs if n_features > 4000 else None
 
 
 def _pack(observed: BoolArray) -> IntArray:

@@ -24,8 +24,7 @@ def project(
         filled[gaps] = means[gaps] + _regress(row - means, basis, gram)
         return filled
 
-    # Threads take longer to start than a few rows take to fill.
-    rows = map_blocks(fill, list(X), n_jobs if len(X) * basis.size > 2e7 else None)
+    rows = map_blocks(fill, list(X), n_jobs)
     return np.array(list(progress(rows, "Samples", verbose=verbose, total=len(X))))
 
 

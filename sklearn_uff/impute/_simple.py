@@ -128,7 +128,7 @@ class WeightedAverageImputer(BaseImputer):
     array([[ 8., 12.]])
     """
 
-    def __init__(self, *, model: str = "auto", missing_values: float = np.nan) -> None:
+    def __init__(self, model: str = "auto", *, missing_values: float = np.nan) -> None:
         self.model = model
         self.missing_values = missing_values
 
@@ -153,11 +153,10 @@ class WeightedAverageImputer(BaseImputer):
         rows, columns = locate(gaps)
         sample_means = observed_means(X, axis=1)[0]
         sample_means[gaps.all(axis=1)] = self.grand_mean_
+        feature_means = self.feature_means_[columns]
         if self.model_ == "additive":
-            return (sample_means - self.grand_mean_)[rows] + self.feature_means_[
-                columns
-            ]
-        return (sample_means / self.grand_mean_)[rows] * self.feature_means_[columns]
+            return (sample_means - self.grand_mean_)[rows] + feature_means
+        return (sample_means / self.grand_mean_)[rows] * feature_means
 
 
 class LowValueImputer(BaseImputer):
@@ -194,7 +193,7 @@ class LowValueImputer(BaseImputer):
     """
 
     def __init__(
-        self, *, quantile: float = 0.01, missing_values: float = np.nan
+        self, quantile: float = 0.01, *, missing_values: float = np.nan
     ) -> None:
         self.quantile = quantile
         self.missing_values = missing_values

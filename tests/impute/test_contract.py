@@ -14,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 from sklearn_uff import impute
+from sklearn_uff._utils import parallel
 from tests.conformance import conformance_checks
 
 IMPUTERS = [getattr(impute, name)() for name in impute.__all__]
@@ -136,6 +137,13 @@ def test_missing_values_marks_gaps_beside_nan(imputer, make_gappy, marker):
     assert_array_equal(imputer.fit_transform(marked), expected)
 
 
+def test_masked_cells_are_gaps(imputer, make_gappy):
+    X = make_gappy(6, 4, rate=0.2)[0].astype(np.float32)
+    masked = np.ma.fix_invalid(X, fill_value=-999)
+    expected = imputer.fit_transform(X)
+    assert_array_equal(imputer.fit_transform(masked), expected, strict=True)
+
+
 def test_a_frame_keeps_its_labels_and_may_hold_pandas_na(imputer, make_gappy):
     X, _ = make_gappy(6, 4)
     frame = pd.DataFrame(X, index=list("uvwxyz"), columns=list("abcd"))
@@ -152,6 +160,8 @@ def test_bad_input_is_named(imputer):
         imputer.fit(np.full((3, 3), np.nan))
     with pytest.raises(ValueError, match="infinity"):
         imputer.fit([[1.0, np.nan], [-np.inf, 2.0]])
+    with pytest.raises(ValueError, match="too large to add up"):
+        imputer.fit([[1e308, np.nan], [1e308, 2.0]])
     with pytest.raises(ValueError, match="`missing_values` must be a number"):
         imputer.set_params(missing_values="NA").fit([[1.0, 2.0]])
 
@@ -193,6 +203,29 @@ def test_n_jobs_does_not_change_the_result(estimator, make_gappy, shape):
         clone(estimator).set_params(n_jobs=n).fit(X[2:]).transform(X) for n in (1, 2)
     )
     assert_allclose(one, two, rtol=1e-12)
+
+
+def test_one_job_starts_no_threads(learner, make_gappy, monkeypatch):
+    asked = []
+    monkeypatch.setattr(parallel, "n_threads", lambda n: asked.append(n) or 1)
+    X, _ = make_gappy(10, 600)
+    X[:2, 100:] = np.nan
+    learner.set_params(n_jobs=1).fit(X[2:]).transform(X)
+    assert set(asked) == {1}
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter", "value"),
+    [
+        ("WeightedAverageImputer", "model", "additive"),
+        ("LowValueImputer", "quantile", 0.05),
+        ("FeatureKNNImputer", "n_neighbors", 3),
+        ("BPCAImputer", "n_components", 5),
+        ("LLSImputer", "n_neighbors", 100),
+    ],
+)
+def test_the_first_parameter_may_be_positional(name, parameter, value):
+    assert getattr(impute, name)(value).get_params()[parameter] == value
 
 
 def test_progress_shows_only_when_asked(learner, make_gappy, capsys):

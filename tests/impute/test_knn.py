@@ -65,6 +65,12 @@ def test_agrees_with_the_literal_search(seed, shape, rate, k, weights, kind):
     assert_literal(X[:-2], X[-5:], k, weights)
 
 
+@pytest.mark.parametrize("rate", [0.6, 0.98])
+def test_is_exact_on_new_rows_with_far_more_gaps_than_in_training(make_gappy, rate):
+    X, truth = make_gappy(12, 700, rate)
+    assert_literal(truth[4:], X[:4])
+
+
 def test_the_lower_index_wins_a_tie():
     imputer = FeatureKNNImputer(n_neighbors=2).fit(np.full((3, 500), 0.1))
     row = np.arange(500.0)

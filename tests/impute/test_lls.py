@@ -44,7 +44,7 @@ def test_a_constant_feature_and_a_lone_value_are_repeated(make_gappy):
 
 
 def test_accuracy_on_real_data(data_folder):
-    mean, knn, bpca, lls, _, *new_rows = map(float, measure("nakao_cgh", 0.05, 0)[2:])
+    mean, knn, bpca, lls, _, *new_rows = measure("nakao_cgh", 0.05)
     assert lls < bpca
     assert max(knn, bpca) < mean
     assert max(new_rows) < 1.2
