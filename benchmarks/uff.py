@@ -39,13 +39,13 @@ def fit() -> None:
     def rows() -> Iterator[list[object]]:
         for shape in (83, 2308), (70, 22283), (300, 20000), (1000, 20000), (70, 222830):
             X = expression(*shape)
-            ours, first, floor = race(
+            ours, floor, first = race(
                 partial(UFFSelector().fit, X),
-                partial(literal.first_order, X),
                 partial(literal.floor, X),
-                budget=1.5,
+                partial(literal.first_order, X),
+                budget=3,
             )
-            (two,) = race(partial(UFFSelector(n_jobs=2).fit, X), budget=0.7)
+            one, two = race(*(partial(UFFSelector(n_jobs=n).fit, X) for n in (1, 2)))
             loop = gram_loop_seconds(X)
             name = "{} x {}".format(*shape)
             yield [
@@ -54,7 +54,7 @@ def fit() -> None:
                 loop / ours,
                 first / ours,
                 ours / floor,
-                two / ours,
+                two / one,
             ]
 
     header = ["Shape", "ms", "Gram loop / ours", "First-order / ours", "Ours / floor"]

@@ -22,10 +22,11 @@ Kernel: TypeAlias = Callable[[Block], Piece]
 
 # Above this share of non-zeros, BLAS on a densified block beats sparse products.
 _DENSE_FROM = 0.08
-# Work, in floating-point operations, that repays starting a thread.
-_THREAD_FLOPS = 8e7
+# Work, in floating-point operations, that repays a thread. On less, the threads that
+# BLAS keeps spinning after its last product can take away more than ours gain.
+_THREAD_FLOPS = 1e9
 # Products with more entries than this are better left to the threads of BLAS.
-_BLAS_SCALES_FROM = 600**2
+_BLAS_SCALES_FROM = 150**2
 
 
 class Cost(NamedTuple):
@@ -78,6 +79,21 @@ def _cut(matrix: MatrixLike, rows: slice | IntArray, exponent: int) -> Block:
     return block
 
 
+def _plan(
+    cost: Cost, n_rows: int, stored: int, is_sparse: bool, n_jobs: int | None
+) -> tuple[int, int]:
+    """Choose the rows per block and the threads, for rows of `stored` numbers."""
+    threads = min(n_threads(n_jobs), 1 + int(n_rows * cost.flops / _THREAD_FLOPS))
+    if is_sparse:  # each thread holds results of its own, so memory limits them
+        threads = min(threads, 1 + 2**25 // max(1, cost.fixed))
+    elif cost.fixed > _BLAS_SCALES_FROM:
+        threads = 1
+    # A block should fit the cache, yet outweigh what every block costs anyway.
+    outweighing = max(min(4 * cost.fixed, 2**22), cost.fixed // 4)
+    numbers = max(2**21 if is_sparse else 2**19, outweighing)
+    return min(numbers // max(stored, cost.width), -(-n_rows // threads)), threads
+
+
 def _fold_chunk(
     kernel: Kernel,
     cost: Cost,
@@ -93,14 +109,9 @@ def _fold_chunk(
         matrix = matrix.tocsr()
         stays_sparse = matrix.nnz < _DENSE_FROM * n_rows * n_columns
 
-    # A block should fit the cache, yet outweigh what every block costs anyway.
-    numbers = min(max(2**21 if stays_sparse else 2**18, 4 * cost.fixed), 2**22)
     stored = matrix.nnz // n_rows + 1 if stays_sparse else n_columns
     n_rows = n_rows if rows is None else rows.size
-    threads = min(n_threads(n_jobs), 1 + int(n_rows * cost.flops / _THREAD_FLOPS))
-    if cost.fixed > _BLAS_SCALES_FROM and not stays_sparse:
-        threads = 1
-    size = min(numbers // max(stored, cost.width), -(-n_rows // threads))
+    size, threads = _plan(cost, n_rows, stored, stays_sparse, n_jobs)
 
     def run(part: slice) -> Piece:
         block = _cut(matrix, part if rows is None else rows[part], exponent)

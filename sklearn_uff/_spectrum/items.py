@@ -14,6 +14,8 @@ from .survey import Survey, survey
 
 # The matrix itself, LAPACK's copy and workspace, and the eigenvectors.
 _GRAM_COPIES = 5
+# A subset of up to this many numbers is gathered once, rather than in each pass.
+_WORTH_COPYING = 2**21
 
 
 def _check_gram_fits(side: int) -> None:
@@ -93,7 +95,7 @@ class Items:
     def subset(self, chosen: IntArray) -> "Items":
         """Return the items at some ascending indices, without copying a large X."""
         source = self.compact
-        if chosen.size <= source.shape[1]:
+        if chosen.size <= max(source.shape[1], _WORTH_COPYING // source.shape[1]):
             return Items(Blocks(source.take(chosen), self.n_jobs))
         rows = chosen if source.rows is None else source.rows[chosen]
         return Items(replace(source, rows=rows))

@@ -1,11 +1,13 @@
 import pickle
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -132,7 +134,7 @@ def test_order_and_scale_do_not_matter(seed, strategy, tall):
 
 @pytest.mark.parametrize("n_jobs", [1, 2, -1])
 def test_n_jobs_changes_nothing(n_jobs):
-    X = make_expression(50, 20000, random_state=0).data
+    X = make_expression(50, 70000, random_state=0).data  # enough work for two threads
     default, other = UFFSelector().fit(X), UFFSelector(n_jobs=n_jobs).fit(X)
     np.testing.assert_array_equal(default.ranks_, other.ranks_)
     own = UFFSelector(9, criterion=literal.entropy, n_jobs=n_jobs).fit(X[:, :200])
@@ -226,3 +228,11 @@ def test_progress_bar(capsys):
 def test_bad_parameters_are_named(name, value):
     with pytest.raises(ValueError, match=f"`{name}` must"):
         UFFSelector(**{name: value}).fit(AWKWARD["wide"])
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, da.from_array])
+def test_a_pool_too_large_to_copy_is_read_in_place(container, monkeypatch):
+    X, selector = AWKWARD["1e200"], UFFSelector(12, strategy="backward", step=9)
+    expected = selector.fit(X).ranks_
+    monkeypatch.setattr("sklearn_uff._spectrum.items._WORTH_COPYING", 0)
+    np.testing.assert_array_equal(selector.fit(container(X)).ranks_, expected)

@@ -74,6 +74,14 @@ def test_other_criteria_on_real_matrices(name, criterion, load_matrix):
     assert_exact(fast[items], literal.scores(X, MEASURES[criterion], items))
 
 
+@given(st.integers(0, 1000), st.integers(2, 8), st.floats(4, 14))
+def test_items_of_low_leverage_on_a_split_spectrum(seed, n, decades):
+    rng = np.random.default_rng(seed)
+    values = np.where(np.arange(n) < rng.integers(1, n), 1, 10**-decades)
+    X = np.sqrt(values)[:, None] * np.linalg.qr(rng.normal(size=(12 * n, n)))[0].T
+    assert_exact(uff_scores(X), literal.scores(X))
+
+
 def test_values_by_hand():
     # Without the third column the spectrum is (1/2, 1/2); with it, (2/3, 1/3).
     # Without the second, one direction is left.

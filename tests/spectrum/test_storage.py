@@ -117,7 +117,7 @@ def test_sparse_input_is_neither_densified_nor_touched():
 
 
 def test_float32_is_converted_a_block_at_a_time():
-    X = np.random.default_rng(0).random((100, 100_000), dtype=np.float32)
+    X = np.random.default_rng(0).random((100, 200_000), dtype=np.float32)
     assert peak_megabytes(lambda: UFFSelector(5, n_jobs=1).fit(X)) < X.nbytes / 3e6
 
 
