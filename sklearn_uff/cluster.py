@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from ._spectrum import leading_components
 from ._utils.checks import check_number
+from ._utils.frames import validate_wide
 from ._utils.parallel import slices
 from ._utils.ranking import ranks_of
 from ._utils.typing import FloatArray, IntArray, MatrixLike
@@ -102,7 +102,7 @@ class QuantumClustering(ClusterMixin, BaseEstimator):
         check_number("sigma", self.sigma, at_least=1e-6)
         check_number("n_components", self.n_components, integer=True, at_least=1)
         check_number("max_iter", self.max_iter, integer=True, at_least=1)
-        X = validate_data(
+        X = validate_wide(
             self, X, accept_sparse=["csr", "csc"], dtype=[np.float64, np.float32]
         )
         self.embedding_ = _embed(X, min(self.n_components, *X.shape))

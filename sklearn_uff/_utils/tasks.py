@@ -123,7 +123,9 @@ class Tasks:
                 done = (_run_task(func, hand, shared) for hand in hands)
             else:
                 sent = _sent_once(shared)
-                parallel = Parallel(self.n_jobs, batch_size=1, return_as="generator")
+                streams = get_active_backend()[0].supports_return_generator
+                form = "generator" if streams else "list"
+                parallel = Parallel(self.n_jobs, batch_size=1, return_as=form)
                 done = parallel(delayed(_run_task)(func, hand, sent) for hand in hands)
             steps = progress(done, "Selecting", verbose=self.verbose, total=count)
             for start, (hand, heard) in enumerate(steps):

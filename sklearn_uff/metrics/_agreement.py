@@ -39,12 +39,19 @@ def pair_jaccard_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     return float(pairs[1, 1] / in_either) if in_either else 1.0
 
 
+def _as_selection(features: Any) -> np.ndarray:
+    """Return a mask, indices or names; a lone string stays 0-D, and so is refused."""
+    whole = isinstance(features, str) or hasattr(features, "__array__")
+    array = np.asarray(features if whole else list(features))
+    # Indices do not repeat, so three or more zeros and ones are a mask.
+    if array.dtype.kind in "iuf" and array.size > 2 and np.isin(array, (0, 1)).all():
+        return array.astype(bool)
+    return array
+
+
 def _count_shared(first: Any, second: Any) -> tuple[int, int, int, int | None]:
     """Count each selection, their overlap and, if they are masks, all features."""
-    a, b = (
-        np.asarray(features if hasattr(features, "__array__") else list(features))
-        for features in (first, second)
-    )
+    a, b = _as_selection(first), _as_selection(second)
     if a.ndim == b.ndim == 1:
         if a.dtype == b.dtype == bool and a.size == b.size:
             return int(a.sum()), int(b.sum()), int((a & b).sum()), a.size
@@ -64,8 +71,7 @@ def selection_similarity(reference: Iterable[Any], selected: Iterable[Any]) -> f
     Parameters
     ----------
     reference, selected : array-like or set
-        Two boolean masks, two lists of indices or two lists of names. Integers are
-        always indices, never a mask.
+        Two masks (booleans, or 0 and 1), two lists of indices or two lists of names.
 
     Returns
     -------
@@ -90,7 +96,7 @@ def overlap_test(
     Parameters
     ----------
     first, second : array-like or set
-        Two boolean masks, two lists of indices or two lists of names.
+        Two masks (booleans, or 0 and 1), two lists of indices or two lists of names.
     n_features : int, default=None
         How many features both were chosen from. For masks, their length by default.
 

@@ -10,6 +10,8 @@ from sklearn.utils import check_array
 
 from .._utils.checks import as_count, check_count, check_n_jobs, check_number, make_rng
 from .._utils.holdout import Units, holds_classes, uses_labels
+from .._utils.labels import refuse_missing
+from .._utils.quality import check_quality_func, measure_quality
 from .._utils.ranking import best_first
 from .._utils.tasks import Tasks
 from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed, Table
@@ -85,6 +87,7 @@ def selection_curve(
     """
     check_number("n_repeats", n_repeats, integer=True, at_least=1)
     check_n_jobs(n_jobs)
+    check_quality_func(quality_func)
     score_funcs = _check_score_funcs(score_funcs)
     X = check_array(X, accept_sparse="csr", ensure_min_samples=2, input_name="X")
     n_samples, n_features = X.shape
@@ -93,8 +96,9 @@ def selection_curve(
     units = Units(n_samples, y, groups)
     rng = make_rng(random_state)
     if quality_func is None:
+        refuse_missing("y", y)
         if not holds_classes(y):
-            raise ValueError("Pass the classes as `y`, or your own `quality_func`.")
+            raise ValueError("Pass the classes as a 1-D `y`, or a `quality_func`.")
         quality_func = partial(_kmeans_quality, seed=int(rng.integers(2**31)))
 
     with Tasks(n_jobs, verbose) as tasks:
@@ -175,7 +179,8 @@ def _judge(
     subset: tuple[Any, IntArray], X: MatrixLike, y: Any, quality_func: Any
 ) -> float:
     rows, columns = subset
-    return float(quality_func(X[:, columns][rows], None if y is None else y[rows]))
+    labels = None if y is None else y[rows]
+    return measure_quality(quality_func, X[:, columns][rows], labels)
 
 
 def _kmeans_quality(X: MatrixLike, y: Any, seed: int) -> float:

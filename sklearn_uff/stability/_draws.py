@@ -64,7 +64,7 @@ def _check_enough_left(rate: float, units: Units) -> None:
         raise ValueError(
             f"A rate of {rate:g} removes {count} of the {len(units)} {what}, which "
             f"can leave {left} sample(s); at least {MIN_SAMPLES} are needed. Use "
-            "lower `rates`, or only hide values: perturbations=('values',)."
+            "lower `rates`, or only hide values: perturbations='values'."
         )
 
 

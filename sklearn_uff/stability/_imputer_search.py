@@ -11,9 +11,10 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils.checks import check_n_jobs, check_number, check_option, make_rng
+from .._utils.frames import validate_wide
 from .._utils.gaps import with_nan_gaps
 from .._utils.holdout import Units
 from .._utils.ranking import best_first
@@ -143,14 +144,14 @@ class ImputerSearch(
         check_n_jobs(self.n_jobs)
         rates, framer = check_rates(self.rates), framer_of(X)
         imputers = {
-            name: WrappedImputer(imputer, framer)
+            name: WrappedImputer(imputer, framer).lean
             for name, imputer in check_imputers(self.imputers).items()
         }
         X = self._check_data(X, reset=True)
         selector = None
         if self.select_by == "similarity":
             given = UFFSelector(0.05) if self.selector is None else self.selector
-            selector = WrappedSelector(check_selector(given), framer, X.shape[1])
+            selector = WrappedSelector(check_selector(given), framer, X.shape[1]).lean
         rng = make_rng(self.random_state)
 
         self.results_, scores = {}, np.full(len(imputers), np.nan)
@@ -192,7 +193,7 @@ class ImputerSearch(
         return np.asarray(self.best_imputer_.transform(X))
 
     def _check_data(self, X: MatrixLike, *, reset: bool) -> FloatArray:
-        X = validate_data(
+        X = validate_wide(
             self,
             X,
             reset=reset,

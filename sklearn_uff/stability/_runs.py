@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils.hiding import draw_hidden
 from .._utils.holdout import Units, uses_labels
+from .._utils.quality import measure_quality
 from .._utils.typing import BoolArray, IntArray, MatrixLike
 from ..metrics import nrmse
 from ._draws import Draw
@@ -65,6 +67,7 @@ class Experiment:
 
     def fit_unperturbed(self, X: MatrixLike, seed: int) -> dict[str, Any]:
         """Fit the selector to X: once for each imputer, if X has gaps."""
+        assert self.selector is not None
         fitted: dict[str, Any] = {}
         for name in self.imputers if self.has_gaps else [NO_IMPUTER]:
             filled = X.copy()
@@ -72,7 +75,7 @@ class Experiment:
                 filled = self.imputers[name].fill(filled, seed)
             if self.quality_func is not None and not fitted:
                 self.supervised = self._needs_labels(filled, seed)
-            fitted[name] = self._fit(filled, self.samples, seed)
+            fitted[name] = self._fit(self.selector, filled, self.samples, seed)
         return fitted
 
     def run(self, draw: Draw, X: MatrixLike) -> dict[str, Run]:
@@ -99,14 +102,16 @@ class Experiment:
             for name, imputer in self.imputers.items()
         }
 
-    def _fit(self, X: MatrixLike, samples: Samples, seed: int) -> Any:
-        assert self.selector is not None
+    def _fit(
+        self, selector: WrappedSelector, X: MatrixLike, samples: Samples, seed: int
+    ) -> Any:
         y = samples.y if self.supervised else None
-        return self.selector.fit(X, y, samples.fit_params, seed)
+        return selector.fit(X, y, samples.fit_params, seed)
 
     def _support(self, X: MatrixLike, samples: Samples, seed: int) -> BoolArray:
         assert self.selector is not None
-        return self.selector.support(self._fit(X, samples, seed))
+        selector = self.selector.lean
+        return selector.support(self._fit(selector, X, samples, seed))
 
     def _needs_labels(self, X: MatrixLike, seed: int) -> bool:
         def support(y: Any) -> BoolArray:
@@ -131,6 +136,6 @@ class Experiment:
             train, test = units.halves(np.random.default_rng([seed, 1]))
             chosen = self._support(X[train], samples.take(train), seed)
             judged, y = X[test], samples.y[test]
-        selected = self.quality_func(judged[:, chosen], y) if chosen.any() else np.nan
-        quality = float(self.quality_func(judged, y)), float(selected)
-        return Run(error, np.packbits(support), quality)
+        measure = partial(measure_quality, self.quality_func, y=y)
+        selected = measure(judged[:, chosen]) if chosen.any() else np.nan
+        return Run(error, np.packbits(support), (measure(judged), selected))

@@ -16,7 +16,7 @@ from sklearn.utils.metadata_routing import (
     MethodMapping,
     process_routing,
 )
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._utils.checks import (
     check_count,
@@ -25,7 +25,9 @@ from .._utils.checks import (
     count_to_select,
     make_rng,
 )
+from .._utils.frames import validate_wide
 from .._utils.holdout import Units
+from .._utils.quality import check_quality_func
 from .._utils.ranking import best_first, ranks_of
 from .._utils.tasks import Tasks
 from .._utils.typing import BoolArray, MatrixLike, Seed
@@ -54,8 +56,8 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
     selector : estimator, default=None
         Any feature selector, or a Pipeline that ends in one and keeps the features'
         names. By default ``UFFSelector()``.
-    perturbations : sequence of {"samples", "values"}, default=("samples", "values")
-        What is lost. Sparse input takes ``("samples",)`` only.
+    perturbations : {"samples", "values"} or both, default=("samples", "values")
+        What is lost. Sparse input takes ``"samples"`` only.
     imputers : dict of transformers, default=None
         By name, the imputers for hidden values and for the data's own gaps (NaN);
         ``"passthrough"`` leaves the gaps to the selector. By default ``"knn"``,
@@ -136,7 +138,7 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         self,
         selector: Any = None,
         *,
-        perturbations: Sequence[str] = ("samples", "values"),
+        perturbations: str | Sequence[str] = ("samples", "values"),
         imputers: Mapping[str, Any] | None = None,
         rates: Sequence[float] = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5),
         n_repeats: int = 50,
@@ -183,14 +185,13 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             The fitted selector.
         """
         perturbations, rates = self._check_params()
-        selector, imputers = (
-            check_selector(self.selector),
-            check_imputers(self.imputers),
-        )
+        selector = check_selector(self.selector)
+        imputers = check_imputers(self.imputers)
         framer = framer_of(X)
         X = self._check_data(X, perturbations)
         n_samples, n_features = X.shape
         y = None if y is None else np.asarray(y)
+        groups = None if groups is None else np.asarray(groups)
         units = Units(n_samples, y, groups)
         rng = make_rng(self.random_state)
         draws = plan_draws(perturbations, rates, self.n_repeats, units, rng)
@@ -198,7 +199,7 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         wrapped = WrappedSelector(selector, framer, n_features)
         experiment = Experiment(
             wrapped,
-            {name: WrappedImputer(item, framer) for name, item in imputers.items()},
+            {name: WrappedImputer(one, framer).lean for name, one in imputers.items()},
             units,
             has_gaps=not sparse.issparse(X) and bool(np.isnan(X).any()),
             samples=Samples(y, groups, self._selector_params(selector, groups, params)),
@@ -227,20 +228,11 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         check_number("min_stability", self.min_stability, at_least=0, at_most=1)
         check_count("n_features_to_select", self.n_features_to_select, also=["auto"])
         check_n_jobs(self.n_jobs)
-        if self.quality_func is not None and not callable(self.quality_func):
-            raise ValueError(
-                "`quality_func` must be None or a function of X and y; "
-                f"got {self.quality_func!r}."
-            )
+        check_quality_func(self.quality_func)
         return check_perturbations(self.perturbations), check_rates(self.rates)
 
     def _check_data(self, X: MatrixLike, perturbations: list[str]) -> MatrixLike:
-        if sparse.issparse(X) and "values" in perturbations:
-            raise ValueError(
-                "Hiding values would make a dense copy of this sparse matrix. Pass "
-                "perturbations=('samples',), or X.toarray() if that fits in memory."
-            )
-        return validate_data(
+        X = validate_wide(
             self,
             X,
             accept_sparse="csr",
@@ -249,6 +241,12 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             ensure_all_finite=sparse.issparse(X) or "allow-nan",
             ensure_min_samples=MIN_SAMPLES,
         )
+        if sparse.issparse(X) and "values" in perturbations:
+            raise ValueError(
+                "Hiding values would make a dense copy of this sparse matrix. Pass "
+                "perturbations='samples', or dense data if that fits in memory."
+            )
+        return X
 
     def _selector_params(
         self, selector: Any, groups: Any, params: dict[str, Any]

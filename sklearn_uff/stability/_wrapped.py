@@ -1,8 +1,9 @@
 """Fitting the user's selector and imputers, whatever they are."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -15,7 +16,7 @@ from ..selection import UFFSelector
 #: Turns an array back into the kind of dataframe that the user gave.
 Framer = Callable[[FloatArray], Any]
 
-# Estimators from here never look at column names. They are given arrays, since
+# Estimators from here never look at column names. The runs give them arrays, since
 # checking a wide dataframe takes longer than fitting them.
 _BLIND_TO_NAMES = (
     "sklearn.feature_selection.",
@@ -32,7 +33,7 @@ _SAME_COLUMNS = {"keep_empty_features": True, "add_indicator": False}
 def framer_of(X: MatrixLike) -> Framer | None:
     """Return what rebuilds a pandas or polars dataframe with the columns of `X`."""
     kind: Any = type(X)
-    if hasattr(X, "iloc"):
+    if hasattr(X, "iloc") and not hasattr(X, "sparse"):
         return partial(kind, columns=X.columns, copy=False)
     if hasattr(X, "with_columns"):
         return partial(kind, schema=X.columns, orient="row")
@@ -85,6 +86,7 @@ def _check_imputer(name: str, imputer: Any) -> Any:
             f"imputers[{name!r}] must be a transformer or 'passthrough'; "
             f"got {imputer!r}."
         )
+    imputer = clone(imputer)
     for marker in _params_named(imputer, "missing_values").values():
         if isinstance(marker, int | float | np.number) and not np.isnan(marker):
             raise ValueError(
@@ -97,20 +99,28 @@ def _check_imputer(name: str, imputer: Any) -> Any:
         for setting, value in _SAME_COLUMNS.items()
         for key in _params_named(imputer, setting)
     }
-    return clone(imputer).set_params(**settings)
+    return imputer.set_params(**settings)
 
 
+@dataclass
 class Wrapped:
     """Hands out seeded clones of an estimator, and data in the form that it needs."""
 
-    def __init__(self, estimator: Any, framer: Framer | None) -> None:
-        self.estimator = estimator
-        seeds = _params_named(estimator, "random_state")
-        self._unseeded = [key for key, value in seeds.items() if value is None]
-        parts = [estimator, *estimator.get_params().values()]
+    estimator: Any
+    framer: Framer | None
+
+    @cached_property
+    def lean(self) -> Self:
+        """The same, but given plain arrays unless it might read the column names."""
+        parts = [self.estimator, *self.estimator.get_params().values()]
         modules = [type(part).__module__ for part in parts if hasattr(part, "fit")]
         blind = all(module.startswith(_BLIND_TO_NAMES) for module in modules)
-        self._framer = None if blind else framer
+        return replace(self, framer=None if blind else self.framer)
+
+    @cached_property
+    def _unseeded(self) -> list[str]:
+        seeds = _params_named(self.estimator, "random_state")
+        return [key for key, value in seeds.items() if value is None]
 
     def fresh(self, seed: int) -> Any:
         """Return a clone in which no ``random_state`` is left at None."""
@@ -118,8 +128,8 @@ class Wrapped:
         return clone(self.estimator).set_params(**seeds)
 
     def framed(self, X: MatrixLike) -> MatrixLike:
-        """Give `X` its column names back, if the estimator might read them."""
-        return X if self._framer is None else self._framer(X)
+        """Give `X` its column names back."""
+        return X if self.framer is None else self.framer(X)
 
 
 class WrappedImputer(Wrapped):
@@ -139,12 +149,11 @@ class WrappedImputer(Wrapped):
         return filled
 
 
+@dataclass
 class WrappedSelector(Wrapped):
     """A selector, or a Pipeline that ends in one."""
 
-    def __init__(self, estimator: Any, framer: Framer | None, n_features: int) -> None:
-        super().__init__(estimator, framer)
-        self.n_features = n_features
+    n_features: int
 
     @cached_property
     def _columns(self) -> dict[str, int]:

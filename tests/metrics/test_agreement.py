@@ -27,6 +27,7 @@ def test_pair_jaccard_counts_pairs(labels):
     ("first", "second"),
     [
         ([True, True, False, True, True], [True, False, True, False, False]),
+        ([1, 1, 0, 1, 1], [1.0, 0.0, 1.0, 0.0, 0.0]),
         ([0, 1, 3, 4, 4], np.array([2, 0])),
         ({"a", "b", "d", "e"}, pd.Index(["a", "c"])),
     ],
@@ -48,6 +49,11 @@ def test_similarity_of_empty_lists():
 def test_mixed_forms_are_refused(second):
     with pytest.raises(ValueError, match="same form"):
         selection_similarity([0, 1], second)
+
+
+def test_a_name_is_not_a_list_of_letters():
+    with pytest.raises(ValueError, match="same form"):
+        selection_similarity("IGF2", ["IGF2"])
 
 
 def test_overlap_test_is_fishers():

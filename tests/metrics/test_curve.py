@@ -80,6 +80,8 @@ def test_a_group_is_on_one_side_of_the_split():
     [
         ({"y": None}, "Pass the classes"),
         ({"y": [0.1, 0.2, 0.3, 0.4]}, "Pass the classes"),
+        ({"y": ["a", "a", "b", None]}, "`y` has missing values"),
+        ({"quality_func": "accuracy"}, "`quality_func` must be"),
         ({"groups": np.eye(4)}, "`groups` must be 1-D"),
         ({"y": [0, 1]}, "`y` must have one entry"),
         ({"sizes": []}, "`sizes` must be"),

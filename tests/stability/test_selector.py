@@ -233,7 +233,7 @@ def test_groups_go_whole_and_metadata_follows_the_rows(routing, in_pipeline):
         key = "spy__sample_weight" if in_pipeline and not routing else "sample_weight"
         model = quick(make_pipeline(selector) if in_pipeline else selector)
         model.set_params(perturbations=["samples"])
-        model.fit(X, groups=groups, **{key: list(X[:, 0])})
+        model.fit(X, groups=tuple(groups), **{key: list(X[:, 0])})
     assert len(calls) == 4
     for call in calls[1:]:
         assert np.unique(call["groups"], return_counts=True)[1].tolist() == [3] * 6
@@ -295,7 +295,8 @@ def test_only_a_supervised_selector_is_judged_on_half(selector, n_judged):
     np.testing.assert_array_equal(model.stability_scores_, plain)
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_result_depends_on_random_state_alone(backend):
     unseeded = SelectFromModel(ExtraTreesClassifier(3))
     model = quick(unseeded, n_features_to_select=5)
@@ -354,8 +355,33 @@ def test_sparse_input_gives_the_dense_answer(form):
     model.fit(form(counts))
     np.testing.assert_equal((model.results_, model.stability_scores_), expected)
     assert sparse.issparse(model.transform(form(counts)))
-    with pytest.raises(ValueError, match=r"perturbations=\('samples',\)"):
+    with pytest.raises(ValueError, match="perturbations='samples'"):
         quick().fit(form(counts))
+
+
+def test_sparse_dataframe():
+    frame = pd.DataFrame(X, columns=NAMES).astype(pd.SparseDtype(float, 0))
+    assert quick(perturbations="samples").fit(frame).support_.any()
+    with pytest.raises(ValueError, match="perturbations='samples'"):
+        quick().fit(frame)
+
+
+@pytest.mark.parametrize(
+    "selector", [None, make_pipeline(SimpleImputer(), UFFSelector())]
+)
+@pytest.mark.parametrize(
+    "frame", [pd.DataFrame(X, columns=NAMES), pl.DataFrame(X, schema=NAMES)]
+)
+def test_the_fitted_selector_knows_the_column_names(selector, frame):
+    model = quick(selector, imputers=MEAN).fit(frame)
+    listed = np.array(NAMES)[model.baseline_supports_["none"]]
+    np.testing.assert_array_equal(model.selector_.get_feature_names_out(), listed)
+    np.testing.assert_array_equal(model.ranks_, quick(imputers=MEAN).fit(X).ranks_)
+
+
+def test_quality_is_one_number():
+    with pytest.raises(TypeError, match="must return one number"):
+        quick(quality_func=lambda X, y: X[0]).fit(X)
 
 
 def test_sparse_input_is_not_made_dense():
