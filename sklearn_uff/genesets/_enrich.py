@@ -12,6 +12,9 @@ from ._names import as_names, names_by_row
 from ._sets import GeneSets
 from ._statistics import benjamini_hochberg, hypergeometric_tail
 
+#: The genes of fewer sets are no background: a lone set could never be enriched.
+LEAST_SETS_FOR_BACKGROUND = 10
+
 
 def as_gene_sets(gene_sets: Mapping[str, Iterable[str]]) -> GeneSets:
     """Accept a plain mapping wherever gene sets are asked for."""
@@ -35,7 +38,7 @@ def enrich(
     *,
     min_size: int = 1,
     max_size: int | None = None,
-    annotated_only: bool = True,
+    annotated_only: bool | None = None,
 ) -> Table:
     """Test which gene sets hold more of the selected genes than chance would give.
 
@@ -53,10 +56,10 @@ def enrich(
         Sets with fewer background genes are not tested.
     max_size : int, default=None
         Sets with more background genes are not tested.
-    annotated_only : bool, default=True
-        Whether genes that are in no set are left out of both lists. This keeps
-        well-studied genes from looking enriched in everything. Use False for a few
-        sets that were never meant to cover the genome.
+    annotated_only : bool, default=None
+        Whether genes that are in no set are left out of both lists, which keeps
+        well-studied genes from looking enriched in everything. By default they are,
+        unless there are fewer than 10 sets.
 
     Returns
     -------
@@ -89,8 +92,10 @@ def enrich(
     """
     check_number("min_size", min_size, integer=True, at_least=1)
     check_number("max_size", max_size, integer=True, at_least=min_size, also=[None])
-    check_flag("annotated_only", annotated_only)
     gene_sets = as_gene_sets(gene_sets)
+    if annotated_only is None:
+        annotated_only = len(gene_sets) >= LEAST_SETS_FOR_BACKGROUND
+    check_flag("annotated_only", annotated_only)
     chosen = set(as_names(selected, "`selected`"))
     background = as_names(background, "`background`")
     if strays := chosen.difference(background):

@@ -9,23 +9,30 @@ from scipy import sparse
 
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, IntArray
-from ._enrich import count_members, distinct_genes
+from ._enrich import LEAST_SETS_FOR_BACKGROUND, count_members, distinct_genes
 from ._sets import GeneSets
 from ._statistics import hypergeometric_tail
 
 
 def find_modules(
     gene_sets: GeneSets,
-    measured: IntArray,
+    genes: np.ndarray,
+    columns: IntArray,
     selected: IntArray,
     alpha: float,
     min_size: int,
 ) -> tuple[IntArray, FloatArray]:
-    """Return the most specific enriched sets and their p-values, the best first."""
-    measured, selected = distinct_genes(measured), distinct_genes(selected)
+    """Return the most specific enriched sets and their p-values, the best first.
+
+    Each feature has its gene and that gene's column; `selected` indexes the features.
+    """
+    measured, drawn = distinct_genes(columns), distinct_genes(columns[selected])
+    n_drawn, n_total = drawn.size, measured.size
+    if len(gene_sets) < LEAST_SETS_FOR_BACKGROUND:
+        n_drawn, n_total = len(set(genes[selected])), len(set(genes))
     sizes = count_members(gene_sets._members, measured)
-    hits = count_members(gene_sets._members, selected)
-    p_values = hypergeometric_tail(hits, sizes, selected.size, measured.size)
+    hits = count_members(gene_sets._members, drawn)
+    p_values = hypergeometric_tail(hits, sizes, n_drawn, n_total)
     # One gene alone "enriches" every small set that it is in.
     enriched = (p_values <= alpha) & (sizes >= min_size) & (hits > 1)
     rows = np.flatnonzero(gene_sets._most_specific(enriched))

@@ -79,7 +79,8 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
 
     Notes
     -----
-    The background of the test is the genes that are both measured and in some set.
+    The background of the test is the genes that are both measured and in some set
+    or, with fewer than 10 sets, all the measured genes.
     An enriched GO term is dropped if one of its descendants is enriched too; sets
     from a mapping or a GMT file have no hierarchy, and are all kept.
 
@@ -164,13 +165,8 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
                 "summarise. Make it less strict."
             )
         signs = getattr(self.selector_, "signs_", np.zeros(features.size))
-        self._build(
-            gene_sets,
-            columns,
-            features[selected],
-            np.array(genes, dtype=object)[selected],
-            np.sign(signs[selected]).astype(np.intp),
-        )
+        signs = np.sign(signs[selected]).astype(np.intp)
+        self._build(gene_sets, columns, features, np.array(genes, dtype=object), signs)
         return self
 
     def _build(
@@ -181,10 +177,11 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
         genes: NDArray[np.object_],
         signs: IntArray,
     ) -> None:
-        """Lay out the output from the selected features, their genes and signs."""
+        """Lay out the output from all the features, and the selected ones' signs."""
         rows, p_values = _modules.find_modules(
-            gene_sets, columns, columns[self._selected], self.alpha, self.min_size
+            gene_sets, genes, columns, self._selected, self.alpha, self.min_size
         )
+        features, genes = features[self._selected], genes[self._selected]
         self._signals, first = _modules.find_signals(genes, signs)
         if rows.size:
             ids, names = gene_sets._ids[rows], gene_sets._names[rows]

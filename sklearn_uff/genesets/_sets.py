@@ -28,6 +28,7 @@ class GeneSets(Mapping[str, frozenset[str]]):
     ----------
     mapping : mapping of str to iterable of str
         The genes of each set. Identifiers are compared as text, and case matters.
+        Missing entries (None, NaN or empty) are left out.
     names : mapping of str to str, default=None
         A readable name for some or all of the ids.
 
@@ -63,7 +64,7 @@ class GeneSets(Mapping[str, frozenset[str]]):
         ids = as_names(mapping, "The ids")
         if len(set(ids)) < len(ids):
             raise ValueError("The ids of the gene sets must differ as text.")
-        sets = [set(as_names(mapping[key], f"Set {key!r}")) for key in mapping]
+        sets = [set(as_names(mapping[key], f"Set {key!r}")) - {""} for key in mapping]
         genes = sorted(set().union(*sets))
         if not genes:
             raise ValueError("At least one gene set must hold a gene; got none.")

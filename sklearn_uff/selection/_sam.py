@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._utils.checks import check_flag, check_number, make_rng
 from .._utils.frames import validate_wide
+from .._utils.labels import refuse_missing
 from .._utils.ranking import best_first, ranks_of
 from .._utils.typing import BoolArray, IntArray, MatrixLike, Seed
 from ._sam_fdr import analyse
@@ -149,6 +150,7 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         """
         self._check_parameters()
         rng = make_rng(self.random_state)
+        refuse_missing("y", y)
         X, y = validate_wide(self, X, y, accept_sparse="csr", ensure_min_samples=3)
         self.classes_, labels = _encode_classes(y)
         if self.paired:
@@ -200,13 +202,7 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _refuse_gaps(name: str, values: np.ndarray) -> None:
-    if any(value is None or value != value for value in values.tolist()):
-        raise ValueError(f"`{name}` has missing values. Leave those samples out.")
-
-
 def _encode_classes(y: Any) -> tuple[np.ndarray, IntArray]:
-    _refuse_gaps("y", y)
     check_classification_targets(y)
     classes, labels = np.unique(y, return_inverse=True)
     if not 2 <= classes.size < labels.size:
@@ -224,8 +220,8 @@ def _find_pairs(labels: IntArray, groups: Any) -> tuple[IntArray, ...]:
             "paired=True needs `groups`, the pair of each sample. In a Pipeline, "
             "pass it to fit as <step name>__groups."
         )
+    refuse_missing("groups", groups)
     groups = column_or_1d(groups)
-    _refuse_gaps("groups", groups)
     if groups.size != labels.size or labels.max() != 1:
         raise ValueError(
             "paired=True needs two classes and one group for each sample; got "

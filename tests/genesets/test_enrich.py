@@ -14,7 +14,11 @@ from sklearn_uff import SAMSelector
 from sklearn_uff.genesets import enrich
 from sklearn_uff.genesets._statistics import hypergeometric_tail
 
-SETS = {"late": list("EFGHIJ"), "early": list("ABCDZ"), "absent": ["Y"]}
+SETS = {
+    "late": list("EFGHIJ"),
+    "early": list("ABCDZ"),
+}
+SETS |= {f"absent {number}": ["Y"] for number in range(8)}
 BACKGROUND = [*"ABCDEFGHIJ", "unannotated"]
 
 
@@ -36,6 +40,13 @@ def test_by_hand():
 def test_unannotated_genes_can_count():
     table = enrich(["A", "B", "unannotated"], BACKGROUND, SETS, annotated_only=False)
     assert_allclose(table["p_value"][0], hypergeom.sf(1, 11, 4, 3))
+
+
+def test_a_few_sets_are_not_their_own_background():
+    lone = {"early": list("ABCD")}
+    table = enrich(list("ABC"), BACKGROUND, lone)
+    assert_allclose(table["p_value"], hypergeom.sf(2, 11, 4, 3))
+    assert enrich(list("ABC"), BACKGROUND, lone, annotated_only=True)["p_value"] == 1
 
 
 def test_size_limits_narrow_the_family_of_tests():

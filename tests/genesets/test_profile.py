@@ -29,7 +29,9 @@ from tests.conformance import conformance_checks
 
 GENES = [f"G{i:03}" for i in range(200)]
 SETS = GeneSets(
-    {"S1": GENES[:12], "S2": GENES[12:100], "S3": GENES[100:190]}, names={"S1": "cycle"}
+    {"S1": GENES[:12], "S2": GENES[12:100], "S3": GENES[100:190]}
+    | {f"tiny {number}": GENES[50:52] for number in range(7)},
+    names={"S1": "cycle"},
 )
 # The names that scikit-learn's checks give to columns.
 CHECK_SETS = GeneSets(
@@ -125,6 +127,30 @@ def test_features_of_one_gene_count_once(kind, data):
     assert model.modules_["genes"][1][0] == "G000"
     # 7 genes drawn from 187, all of them among the set's 9.
     assert_allclose(model.modules_["p_value"], hypergeom.sf(6, 187, 9, 7))
+
+
+def test_a_lone_set_can_be_enriched(data):
+    modules = strict({"S1": GENES[:12]}).fit(*data).modules_
+    assert modules["id"].tolist() == ["S1", "S1"]
+    assert_allclose(modules["p_value"], hypergeom.sf(9, 200, 12, 10))
+
+
+def test_numeric_ids_with_a_gap(data):
+    ids = pd.Series([*range(199), None], index=GENES)
+    model = strict({"S1": range(12)}, feature_to_gene=ids).fit(*data)
+    assert model.modules_["genes"][0] == ("0", "2", "4", "6", "8")
+
+
+@pytest.mark.parametrize(
+    ("genes", "message"),
+    [
+        (pd.Series(GENES), "Pass a list to go by position"),
+        (pd.Series(["A", "B"], index=["G000"] * 2), "'G000' both 'A' and 'B'"),
+    ],
+)
+def test_an_unusable_series_of_genes(genes, message, data):
+    with pytest.raises(ValueError, match=message):
+        strict(feature_to_gene=genes).fit(*data)
 
 
 @pytest.mark.parametrize("summary", ["mean", "median"])

@@ -296,3 +296,12 @@ def test_bad_input_is_named(params, y, groups, message):
 def test_data_with_no_variation_is_refused():
     with pytest.raises(ValueError, match="No feature"):
         fit(np.ones((4, 3)), [0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("name", ["y", "groups"])
+def test_a_missing_entry_in_a_column_of_strings(name):
+    X, y = planted(8, 10, 2)
+    given = {"y": y, "groups": np.arange(8) // 2}
+    given[name] = pd.Series([*map(str, given[name][:-1]), None], dtype="string")
+    with pytest.raises(ValueError, match=f"`{name}` has missing values"):
+        SAMSelector(paired=True).fit(X, **given)

@@ -213,3 +213,8 @@ def test_a_real_hierarchy(data_folder, write):
     assert sets.names["GO:0003146"] == "heart jogging"
     assert sets.descendants("GO:0003146") == {"GO:0003304"}
     assert sets.descendants("GO:0008150") == sets.keys() - {"GO:0008150"}
+
+
+def test_missing_entries_are_no_genes():
+    padded = {"fly": ["nan", "wg", None, np.nan, ""]}  # nanchung is a gene
+    assert GeneSets(padded).genes == ("nan", "wg")
