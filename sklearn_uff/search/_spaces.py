@@ -74,14 +74,14 @@ SPACES: dict[str, Space | Callable[[Any, int | None], Space]] = {
         "weights": ("uniform", "distance"),
     },
     "LLSImputer": {
-        "n_neighbors": Range((10, 50, 300), log=True),
-        "shrinkage": Range((0.002, 0.05, 1.0), log=True),
+        "n_neighbors": ("auto", 10, 50, 300),
+        "shrinkage": ("auto", 0.002, 0.05, 1.0),
     },
-    "BPCAImputer": {"n_components": Range((2, 5, 10, 20), log=True)},
+    "BPCAImputer": {"n_components": _COMPONENTS},
     "ImputerSearch": _imputer_search,
     "FunctionalProfile": {
         "summary": ("mean", "median"),
-        "alpha": Range((0.001, 0.01, 0.1), log=True),
+        "alpha": Range((0.001, 0.01, 0.05, 0.1), log=True),
         "min_size": Range((3, 5, 15), log=True),
     },
     "QuantumClustering": {

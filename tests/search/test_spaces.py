@@ -130,6 +130,14 @@ def test_only_parameters_that_act_are_tuned():
     assert "step" not in search_space(UFFSelector())
 
 
+@pytest.mark.parametrize(
+    "estimator", [e for e in ESTIMATORS if label(e).endswith("Imputer")], ids=label
+)
+def test_an_imputers_grid_holds_its_defaults(estimator):
+    for name, values in search_space(estimator).items():
+        assert getattr(estimator, name) in values
+
+
 def test_a_subclass_keeps_the_parameters_it_still_has():
     class Truncated(UFFSelector):
         def __init__(self, n_features_to_select=5):
