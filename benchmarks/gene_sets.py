@@ -1,12 +1,11 @@
 """SAM, enrichment and functional profiles beside samr, goatools and gseapy.
 
-python -m benchmarks.gene_sets [sam | enrich | read | profile | inputs | fdr]
+python -m benchmarks.gene_sets [sam | enrichment | read | profile | inputs | fdr | null]
 """
 
 import gzip
 import io
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from functools import partial
@@ -27,7 +26,7 @@ from sklearn_uff._utils.typing import BoolArray, FloatArray, IntArray
 from sklearn_uff.genesets import GeneSets, enrich
 
 from .gene_sets_data import go_files, load_frame, load_go
-from .harness import peak_megabytes, print_environment, print_table, race, seconds
+from .harness import peak_megabytes, print_table, race, run_parts, seconds
 
 SAMR = """
 suppressMessages(library(samr))
@@ -225,16 +224,25 @@ def fdr() -> None:
     )
 
 
-PARTS = {
-    "sam": sam,
-    "enrich": enrichment,
-    "read": read,
-    "profile": profile,
-    "inputs": inputs,
-    "fdr": fdr,
-}
+def null() -> None:
+    """How often anything is called under shuffled labels, on correlated features."""
+
+    def row(name: str) -> Iterator[object]:
+        yield name
+        frame, y = load_frame(name, log=True)
+        X = frame.to_numpy()
+        centred = X - np.median(X, axis=1, keepdims=True)
+        for data, quantile in [(X, 0.5), (X, 0.9), (centred, 0.5)]:
+            sam = SAMSelector(fdr_quantile=quantile, random_state=0)
+            shuffles = np.random.default_rng(0).permuted(np.tile(y, (100, 1)), axis=1)
+            called = np.array([sam.fit(data, z).significant_.sum() for z in shuffles])
+            yield f"{np.mean(called > 0):.2f} ({np.mean(called > 100):.2f})"
+
+    header = ["Data", "Default", "`fdr_quantile=0.9`", "Samples centred"]
+    print_table(header, (tuple(row(name)) for name in ("golub72", "alon_colon")))
+
 
 if __name__ == "__main__":
-    print_environment("goatools", "gseapy")
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts(
+        sam, enrichment, read, profile, inputs, fdr, null, peers=["goatools", "gseapy"]
+    )

@@ -6,14 +6,12 @@ As in the paper, the grid imputes once, without labels, and selects genes and mo
 inside each fold. `accuracy` runs every step inside each fold.
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Memory
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_score
@@ -26,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 import sklearn_uff as uff
 
 from .gene_sets_data import load_frame, load_go
-from .harness import print_environment, print_table
+from .harness import print_table, run_parts
 
 LIMITS = [0.0, 0.05, 0.1, 0.2, 0.4]
 IMPUTERS = {
@@ -40,7 +38,6 @@ CLASSIFIERS = {
     "11-NN": KNeighborsClassifier(11),
     "CART": DecisionTreeClassifier(random_state=0),
 }
-Treat = Callable[[str, float, str], tuple[pd.DataFrame, NDArray]]
 
 
 def load(study: str) -> tuple[pd.DataFrame, NDArray]:
@@ -82,15 +79,12 @@ def accuracies(X: pd.DataFrame, y: NDArray, study: str) -> dict[tuple[str, str],
     return {key: count / y.size for key, count in right.items()}
 
 
-def grid(study: str, memory: Memory) -> None:
+def grid(study: str) -> None:
     """Every limit, imputer, classifier and kind of features, then a summary."""
     # A limit of 0 leaves nothing to impute.
     treatments = [(0.0, "zero"), *product(LIMITS[1:], IMPUTERS)]
     table = pd.DataFrame(
-        [
-            memory.cache(accuracies)(*memory.cache(treat)(study, *treatment), study)
-            for treatment in treatments
-        ],
+        [accuracies(*treat(study, *treatment), study) for treatment in treatments],
         index=pd.MultiIndex.from_tuples(treatments),
     )
     print_table(
@@ -107,12 +101,22 @@ def grid(study: str, memory: Memory) -> None:
     )
 
 
-def steadiness(memory: Memory) -> None:
+def lymphoma() -> None:
+    """The grid on a study with gaps of its own."""
+    grid("lymphoma")
+
+
+def prostate() -> None:
+    """The grid on a study with gene symbols and hidden values."""
+    grid("prostate")
+
+
+def steadiness() -> None:
     """How much of the genes and of the modules two treatments of the gaps share."""
     go = load_go()
 
     def lists(limit: float, imputer: str) -> tuple[list[str], list[str]]:
-        X, y = memory.cache(treat)("prostate", limit, imputer)
+        X, y = treat("prostate", limit, imputer)
         profile = uff.FunctionalProfile(go).fit(X, y)
         genes = profile.selector_.get_feature_names_out()
         return list(genes), list(dict.fromkeys(profile.modules_["id"]))
@@ -170,30 +174,25 @@ def whole_method(reducer: Any) -> Pipeline:
     ).set_output(transform="pandas")
 
 
-def score(name: str, kind: str, seed: int | None, part: int) -> NDArray:
-    """Score a tenth of the leave-one-out folds, or one run with shuffled labels."""
+def score(name: str, kind: str, seed: int | None = None) -> NDArray:
+    """Score the leave-one-out folds, or one run with shuffled labels."""
     X, y = load_frame(name)
     sam = uff.SAMSelector(random_state=0)
     model = whole_method(sam if kind == "SAM" else uff.FunctionalProfile(load_go()))
     if seed is None:
-        folds = list(LeaveOneOut().split(X))[part::10]
-        return cross_val_score(model, X, y, cv=folds, error_score="raise")
+        return cross_val_score(model, X, y, cv=LeaveOneOut(), error_score="raise")
     y = np.random.default_rng(seed).permutation(y)
     return cross_val_score(
         model, X, y, cv=3, scoring="balanced_accuracy", error_score="raise"
     )
 
 
-def accuracy(memory: Memory) -> None:
+def accuracy() -> None:
     """The whole Pipeline under leave-one-out, and with shuffled labels."""
-    run = memory.cache(score)
 
     def row(name: str) -> tuple[object, ...]:
-        real = (
-            np.concatenate([run(name, kind, None, part) for part in range(10)]).mean()
-            for kind in ("SAM", "profiles")
-        )
-        shuffled = [run(name, "profiles", seed, 0) for seed in range(20)]
+        real = (score(name, kind).mean() for kind in ("SAM", "profiles"))
+        shuffled = [score(name, "profiles", seed) for seed in range(20)]
         return name, *real, np.mean(shuffled)
 
     print_table(
@@ -202,18 +201,5 @@ def accuracy(memory: Memory) -> None:
     )
 
 
-PARTS = {
-    "lymphoma": lambda memory: grid("lymphoma", memory),
-    "prostate": lambda memory: grid("prostate", memory),
-    "steadiness": steadiness,
-    "accuracy": accuracy,
-}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=PARTS)
-    parser.add_argument("--cache", help="a folder, to resume an interrupted run")
-    arguments = parser.parse_args()
-    print_environment()
-    for part in [arguments.part] if arguments.part else PARTS:
-        PARTS[part](Memory(arguments.cache, verbose=0))
+    run_parts(lymphoma, prostate, steadiness, accuracy)

@@ -1,13 +1,12 @@
 """Searches: their speed, their slowest settings, and what they achieve.
 
-Run ``python -m benchmarks.search [PART]``; see ``PARTS``. Names of estimators after
-``slowest``, or of matrices after ``real``, narrow those parts. The parts ``real``,
-``nested`` and ``scorer`` need ``SKLEARN_UFF_DATA``.
+python -m benchmarks.search [grid | slowest | real | nested | scorer]
+
+The last three parts need ``SKLEARN_UFF_DATA``.
 """
 
-import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -32,11 +31,11 @@ from sklearn_uff import GrandMeanImputer, UFFSelector, WeightedAverageImputer
 from sklearn_uff.datasets import make_expression
 from sklearn_uff.search import search_space, silhouette_scorer
 
-from .harness import print_environment, print_table, race, seconds
+from .harness import print_table, race, run_parts, seconds
 from .real_data import SCALES, load_matrix
 
 
-def grid_search() -> None:
+def grid() -> None:
     """Time a 5-fold search over 20 feature counts, beside ``SelectKBest``."""
     study = make_expression(70, 22_283, random_state=0)
     counts = np.geomspace(10, 2000, 20).astype(int).tolist()
@@ -80,7 +79,7 @@ def corners(estimator: Any) -> Iterator[Any]:
         yield clone(estimator).set_params(**params)
 
 
-def slowest(*wanted: str) -> None:
+def slowest() -> None:
     """Time the slowest corner of each space, on 70 x 22283 with 5% gaps."""
     study = make_expression(70, 22_283, missing_rate=0.05, random_state=0)
     names = [f"gene{at}" for at in range(study.data.shape[1])]
@@ -93,8 +92,6 @@ def slowest(*wanted: str) -> None:
             *(UFFSelector(strategy=strategy) for strategy in greedy),
         ]:
             name = type(estimator).__name__
-            if wanted and name not in wanted:
-                continue
             X = input_for(estimator, *frames)
             fit = "fit_transform" if hasattr(estimator, "transform") else "fit"
             jobs = (getattr(corner, fit) for corner in corners(estimator))
@@ -104,7 +101,7 @@ def slowest(*wanted: str) -> None:
     print_table(["Estimator", "Slowest fit (s)"], rows())
 
 
-def real(*wanted: str) -> None:
+def real() -> None:
     """Fit sampled configurations on 12 samples and 600 features of each real matrix."""
 
     def row(name: str) -> list[object]:
@@ -122,7 +119,7 @@ def real(*wanted: str) -> None:
                 fits += 1
         return [name, fits]
 
-    print_table(["Matrix", "Fits, all successful"], map(row, wanted or SCALES))
+    print_table(["Matrix", "Fits, all successful"], map(row, SCALES))
 
 
 def nested_accuracy(X: Any, y: Any, *, select: bool, seed: int = 0) -> float:
@@ -201,16 +198,6 @@ def scorer() -> None:
     )
 
 
-PARTS: dict[str, Callable[..., None]] = {
-    "grid": grid_search,
-    "slowest": slowest,
-    "real": real,
-    "nested": nested,
-    "scorer": scorer,
-}
-
 if __name__ == "__main__":
-    print_environment()
     warnings.simplefilter("ignore", UserWarning)
-    for part in sys.argv[1:2] or PARTS:
-        PARTS[part](*sys.argv[2:])
+    run_parts(grid, slowest, real, nested, scorer)

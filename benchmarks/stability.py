@@ -3,7 +3,6 @@
 python -m benchmarks.stability [plain] [workers] [wide] [inputs] [dask] [clustering]
 """
 
-import sys
 from functools import partial
 from typing import Any
 
@@ -25,7 +24,7 @@ from sklearn_uff import (
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.dask_cluster import local_cluster
 
-from .harness import peak_megabytes, print_environment, print_table, race, seconds
+from .harness import peak_megabytes, print_table, race, run_parts, seconds
 from .reference.stability import draw_supports, quantum_clustering
 
 RATES = PerturbationStability().rates
@@ -133,7 +132,5 @@ def clustering() -> None:
 
 
 if __name__ == "__main__":
-    print_environment("joblib", "distributed")
-    parts = {f.__name__: f for f in (plain, workers, wide, inputs, dask, clustering)}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    parts = plain, workers, wide, inputs, dask, clustering
+    run_parts(*parts, peers=["joblib", "distributed"])

@@ -99,6 +99,13 @@ def _compare(case: tuple[str, bool]) -> FloatArray:
     )
 
 
+def _print(title: str, rows: dict[str, FloatArray]) -> None:
+    print_table(
+        [title, *METHODS],
+        ([name, *(f"{value:.2f}" for value in row)] for name, row in rows.items()),
+    )
+
+
 def main() -> None:
     """Print each measure on every matrix, and its means."""
     cases = [(name, False) for name in LABELLED if SCALES[name] != "log"]
@@ -108,18 +115,14 @@ def main() -> None:
         results = np.array(tasks.map(_compare, cases))
     logged = np.array([log for _, log in cases])
     both = np.array([SCALES[name] != "log" for name, _ in cases])
+    labels = [f"{name}, {'log' if log else 'linear'}" for name, log in cases]
+    means = {}
     for title, values in zip(["Rand", "1-NN"], results.transpose(2, 0, 1), strict=True):
-        rows = {
-            f"{name}, {'log' if log else 'linear'}": row
-            for (name, log), row in zip(cases, values, strict=True)
-        }
-        rows["mean, linear"] = values[~logged].mean(axis=0)
-        rows["mean, the same on log"] = values[logged & both].mean(axis=0)
-        rows[f"mean of all {len(cases)}"] = values.mean(axis=0)
-        print_table(
-            [title, *METHODS],
-            ([name, *(f"{value:.2f}" for value in row)] for name, row in rows.items()),
-        )
+        _print(title, dict(zip(labels, values, strict=True)))
+        means[f"{title}, {sum(~logged)} linear sets"] = values[~logged].mean(axis=0)
+        means[f"{title}, their logs"] = values[logged & both].mean(axis=0)
+        means[f"{title}, all {len(cases)}"] = values.mean(axis=0)
+    _print("Mean", means)
 
 
 if __name__ == "__main__":

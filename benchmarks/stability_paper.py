@@ -3,8 +3,6 @@
 python -m benchmarks.stability_paper [srbct] [cgh]
 """
 
-import sys
-
 import numpy as np
 from scipy.stats import spearmanr
 
@@ -13,7 +11,7 @@ from sklearn_uff._utils.typing import FloatArray, IntArray, Table
 from sklearn_uff.datasets import load_srbct
 from sklearn_uff.metrics import pair_jaccard_score
 
-from .harness import print_environment, print_table
+from .harness import print_table, run_parts
 from .real_data import load_matrix
 
 #: The columns of the 20 genes in the paper's Table 1.
@@ -83,7 +81,4 @@ def cgh() -> None:
 
 
 if __name__ == "__main__":
-    print_environment()
-    parts = {"srbct": srbct, "cgh": cgh}
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    run_parts(srbct, cgh)
