@@ -131,10 +131,10 @@ def _filter(run: Analysis) -> None:
     )
 
 
-def _make_imputer(options: Options) -> Any:
-    imputer = getattr(uff, IMPUTERS[options.imputer][0])()
+def _make_imputer(run: Analysis) -> Any:
+    imputer = getattr(uff, IMPUTERS[run.imputer][0])()
     if "random_state" in imputer.get_params():
-        imputer.set_params(random_state=options.seed)
+        imputer.set_params(random_state=run.options.seed)
     return imputer
 
 
@@ -142,11 +142,11 @@ def _impute(run: Analysis) -> None:
     run.n_filled = n_gaps = int(np.count_nonzero(np.isnan(run.X)))
     if not n_gaps:
         return
-    imputer = _make_imputer(run.options)
+    imputer = _make_imputer(run)
     run.with_gaps, run.X = run.X, run.to_run(imputer).fit_transform(run.X)
     run.record(
         f"Filled {n_gaps:,} gaps ({n_gaps / run.X.size:.1%} of the values) from "
-        f"{IMPUTERS[run.options.imputer][1]}.",
+        f"{IMPUTERS[run.imputer][1]}.",
         f"with_gaps, X = X, {imputer!r}.fit_transform(X)",
         imputer,
     )
@@ -270,8 +270,8 @@ def _perturb(run: Analysis) -> None:
     options, n_samples = run.options, run.X.shape[0]
     rates = [rate for rate in _RATES if n_samples * (1 - rate) >= _MIN_SAMPLES]
     dense = not sparse.issparse(run.X)
-    imputer = _make_imputer(options)
-    settings: dict[str, Any] = {"imputers": {options.imputer: imputer}}
+    imputer = _make_imputer(run)
+    settings: dict[str, Any] = {"imputers": {run.imputer: imputer}}
     settings = settings if dense else {"perturbations": ["samples"]}
     settings |= {"n_repeats": options.repeats, "random_state": options.seed}
     stability = uff.PerturbationStability(

@@ -75,7 +75,7 @@ def summary(run: Analysis) -> str:
         f"applicability {selector.applicability_:.2f}",
     ]
     if run.n_filled:
-        lines.append(f"Gaps filled: {run.n_filled:,}, by {run.options.imputer}")
+        lines.append(f"Gaps filled: {run.n_filled:,}, by {run.imputer}")
     if run.clusters is not None:
         lines.append(f"Clusters: {np.unique(run.clusters).size}")
     if run.stability is not None:

@@ -41,7 +41,7 @@ class Options:
     floor: float | None = None
     pseudocount: float | None = None
     scale: str | None = None
-    imputer: str = "knn"
+    imputer: str | None = None
     select: float | None = None
     n_std: float = 1.0
     components: int | None = None

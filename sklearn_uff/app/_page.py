@@ -99,6 +99,7 @@ def _folded(title: str, *controls: Any) -> Any:
 def make_page(limit: int) -> Any:
     """Return the page, for uploads of up to `limit` bytes."""
     counts = {str(count): f"{count}, by k-means" for count in range(2, 21)}
+    imputers = {name: how for name, (_, how) in IMPUTERS.items()}
     sidebar = ui.sidebar(
         ui.h2("1. Data"),
         ui.input_file("matrix", None, multiple=True, placeholder="A matrix file"),
@@ -124,7 +125,7 @@ def make_page(limit: int) -> Any:
             _number("select"),
             _number("n_std"),
             _number("max_missing"),
-            _select("imputer", {name: how for name, (_, how) in IMPUTERS.items()}),
+            _select("imputer", {"": "what suits the scale", **imputers}),
             _number("components"),
             _select(
                 "scale", {"": "Judge by the values", "linear": "linear", "log": "log"}

@@ -39,6 +39,16 @@ class Analysis:
     enrichment: Table | None = None
 
     @property
+    def linear(self) -> bool:
+        """Whether `X` is plainly on a linear scale."""
+        return self.scale in ("linear", "counts")
+
+    @property
+    def imputer(self) -> str:
+        """The imputer. On a linear scale, abundant features have no near neighbour."""
+        return self.options.imputer or ("weighted_average" if self.linear else "knn")
+
+    @property
     def flagged(self) -> BoolArray:
         """The mask of the outliers."""
         return self.detector.outlier_degree_ > -self.detector.offset_

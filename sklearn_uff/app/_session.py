@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from shiny import Inputs, Outputs, Session, reactive, render, ui
 
+from .._utils.files import AmbiguousFileError
 from . import _page
 from ._analysis import analyze
 from ._dataset import Dataset, load_example, load_file
@@ -64,7 +65,7 @@ def _read_options(input: Inputs, gene_sets: list[Path]) -> Options:
         log=transform == "log",
         cpm=transform == "cpm",
         scale=input.scale() or None,
-        imputer=input.imputer(),
+        imputer=input.imputer() or None,
         stability=input.stability(),
         clusters=int(clusters) if clusters.isdecimal() else clusters or None,
         gmt=paths[0] if len(paths) == 1 else None,
@@ -90,7 +91,7 @@ class Visit:
         self.attached = {name: reactive.value[list[Path]]([]) for name in _ATTACHMENTS}
         self.dataset = reactive.value[Dataset | None](None)
         self.result = reactive.value[tuple[Analysis, str] | None](None)
-        self.problem = reactive.value("")
+        self.problem = reactive.value[BaseException | str]("")
 
         self._on(input.matrix, self._take_matrix)
         self._on(input.example, self._take_example)
@@ -121,7 +122,7 @@ class Visit:
         try:
             return await _aside(job)
         except USER_ERRORS as error:
-            self.problem.set(reword(error, _page.LABELS))
+            self.problem.set(error.with_traceback(None))  # its frames hold the data
         except Exception as error:
             traceback.print_exc()
             self.problem.set(f"Unexpected {error!r}. The terminal has the details.")
@@ -175,7 +176,7 @@ class Visit:
         try:
             options = _read_options(self.input, self.attached["gene_sets"]())
         except ValueError as error:
-            self.problem.set(str(error))
+            self.problem.set(error)
             return
         loop = asyncio.get_running_loop()
         with ui.Progress() as progress:
@@ -222,8 +223,8 @@ class Visit:
     def _message(self) -> Any:
         if not (problem := self.problem()):
             return None
-        is_question = "say where" in problem
-        return _page.alert(problem, "info" if is_question else "danger")
+        kind = "info" if isinstance(problem, AmbiguousFileError) else "danger"
+        return _page.alert(reword(problem, _page.LABELS), kind)
 
     def _preview(self) -> Any:
         if (dataset := self.dataset()) is None:

@@ -7,8 +7,8 @@ from pathlib import Path, PureWindowsPath
 from tempfile import mkdtemp
 from typing import Any
 
+from .._utils.files import errors_naming, open_file
 from .._utils.optional import require
-from ..io._sources import errors_naming, open_file
 
 _CHUNK = 2**20
 

@@ -103,9 +103,9 @@ def _add_preparing(parser: argparse.ArgumentParser) -> None:
     add(
         "--imputer",
         choices=IMPUTERS,
-        default=Options.imputer,
         metavar="NAME",
-        help="what fills the gaps: %(choices)s (default: %(default)s)",
+        help="what fills the gaps: %(choices)s (default: weighted_average on a "
+        "linear scale, else knn)",
     )
 
 
@@ -242,7 +242,7 @@ def _demo(args: argparse.Namespace) -> None:
         print_demo()
         return
     check_folder(args.output, overwrite=args.overwrite)
-    options = Options(stability=True, repeats=5, clusters="auto", jobs=1)
+    options = Options(imputer="knn", stability=True, repeats=5, clusters="auto", jobs=1)
     write_report(
         load_example, options, args.output, overwrite=args.overwrite, quiet=args.quiet
     )

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+from .._utils.files import AmbiguousFileError, errors_naming, open_file
 from .._utils.typing import Table
 from ._formats import find_format, geo_preamble
 from ._layout import align_header, find_header, names_identifiers, simplified
 from ._names import Names, as_names, as_text, listed, make_unique
 from ._single_cell import annotations_of, open_h5ad
-from ._sources import Source, errors_naming, open_file, open_source, suffix_of
+from ._sources import Source, open_source, suffix_of
 
 _LABEL = re.compile("labels?|class(es)?|group|condition|target|phenotype|y")
 
@@ -201,7 +202,9 @@ def _choose_columns(
         others = [key for key in table if key != names]
         usual = [key for key in others if _LABEL.fullmatch(simplified(key))]
         if len(usual or others) > 1:
-            raise ValueError(f"choose one of {listed(others, 30)} with `column`.")
+            raise AmbiguousFileError(
+                f"choose one of {listed(others, 30)} with `column`."
+            )
         column = (usual or others)[0]
     return table[names], table[column]
 

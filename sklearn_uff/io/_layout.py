@@ -184,11 +184,13 @@ def find_identifiers(
     for at in named:
         if has_words(at):
             return at
-    if has_words(0) or (picked is not None and 0 not in picked):
+    chosen = picked or ()
+    if has_words(0) or (chosen and 0 not in chosen):
         return 0
     if picked is None and 0 not in annotations and could_name(0):
         raise ValueError(
             f"the first column, {titles[0]!r}, could hold identifiers or values. For "
-            "identifiers, name it 'id'; for values, set `columns` to '.'."
+            "identifiers, name it 'id'; for values, pick all the columns of values "
+            "with `columns`" + ("." if annotations else " ('.' picks every column).")
         )
-    return None
+    return next((at for at in named if at in annotations and at not in chosen), None)

@@ -9,11 +9,12 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from .._utils.checks import check_option
+from .._utils.files import AmbiguousFileError, errors_naming
 from ._formats import READERS, find_format
 from ._layout import DESCRIPTION, simplified
 from ._names import Names, as_text, listed, make_unique, warn_of_dates
 from ._single_cell import read_10x, read_h5ad, read_mtx
-from ._sources import errors_naming, open_source, suffix_of
+from ._sources import open_source, suffix_of
 from ._table import Axis, Matrix, Options
 
 
@@ -43,7 +44,7 @@ def read_matrix(
         orientation is never guessed. Ignored for h5ad and 10x.
     columns : str, default=None
         A regular expression, searched for in the header, that picks the columns of
-        values. By default, all that are not annotations. Ignored for h5ad and 10x.
+        values. By default, all that are not annotations. For tables only.
     sheet : str or int, default=None
         A workbook's sheet, by name or counted from 0. Needed unless one sheet is at
         least four times the size of any other. Ignored for other files.
@@ -112,6 +113,9 @@ def read_matrix(
     path = Path(path)
     suffix, sheet_name = suffix_of(path), None
     with errors_naming(path):
+        is_table = not (path.is_dir() or suffix in (".mtx", ".h5ad"))
+        if not is_table and (options.columns or options.missing):
+            raise ValueError("`columns` and `missing` are for tables. Leave them out.")
         if path.is_dir() or (suffix == ".mtx" and "matrix.mtx" in path.name):
             format, matrix = "10x", read_10x(path, encoding)
         elif suffix == ".mtx":
@@ -155,7 +159,7 @@ def _orient(matrix: Matrix, format: str, features: str | None) -> Matrix:
         )
     if not fixed and features is None:
         across, down = matrix.samples.originals, matrix.features.originals
-        raise ValueError(
+        raise AmbiguousFileError(
             "say where this table keeps its features, with `features`: "
             f"'rows' gives {_shape(across, down)}; "
             f"'columns' gives {_shape(down, across)}."

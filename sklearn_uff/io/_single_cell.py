@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._utils.files import open_file
 from .._utils.optional import require
 from .._utils.typing import Table
 from ._names import as_names, listed
-from ._sources import open_file
 from ._table import Axis, Matrix
 
 

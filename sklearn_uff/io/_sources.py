@@ -1,14 +1,10 @@
 """Cells from delimited text and from workbooks, behind one interface."""
 
-import codecs
 import csv
-import gzip
 import re
 import warnings
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -16,6 +12,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .._utils.files import AmbiguousFileError, open_file
 from .._utils.optional import require
 from ._names import as_text, listed
 from ._numbers import Notation
@@ -36,37 +33,6 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 def suffix_of(path: Path) -> str:
     """Return the extension in lower case, looking past ``.gz``."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def open_file(path: Path, mode: str, encoding: str | None = None) -> IO[Any]:
-    """Open a file that may be gzipped."""
-    try:
-        codecs.lookup(encoding or "utf-8")
-    except LookupError:
-        raise ValueError(
-            f"`encoding` must be a name such as cp1252 or utf-16; got {encoding!r}."
-        ) from None
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, mode, encoding=encoding)
-
-
-@contextmanager
-def errors_naming(path: Path) -> Iterator[None]:
-    """Turn what a bad file raises into a one-line ValueError that names it."""
-    try:
-        yield
-    except UnicodeError:
-        raise ValueError(
-            f"{path.name}: this is not text in the expected encoding. Save it as "
-            "UTF-8, or set `encoding`, for instance to cp1252 or utf-16."
-        ) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"{path.name}: cannot be unpacked: {error}.") from None
-    except csv.Error:
-        raise ValueError(f"{path.name}: a quotation mark is never closed.") from None
-    except ValueError as error:
-        message = " ".join(str(error).splitlines())
-        raise ValueError(f"{path.name}: {message}") from None
 
 
 def _split(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
@@ -257,7 +223,7 @@ def _choose_sheet(book: Any, sheet: str | int | None) -> str:
     sizes = Counter({found.name: found.height * found.width for found in sheets})
     (largest, size), (_, next_size) = sizes.most_common(2)
     if size < 4 * next_size:
-        raise ValueError(f"choose one of {listed(names, 20)} with `sheet`.")
+        raise AmbiguousFileError(f"choose one of {listed(names, 20)} with `sheet`.")
     return largest
 
 

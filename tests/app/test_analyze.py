@@ -114,6 +114,17 @@ def test_imputers_are_repeatable(analyze, frame, imputer):
     assert np.isfinite(repeat()["X"]).all()
 
 
+@quick
+@pytest.mark.parametrize("flags", [[], ["--log"]])
+def test_default_imputer_suits_the_scale(analyze, frame, flags):
+    frame = 2**frame
+    frame.iloc[0] *= 1000  # on a linear scale, no feature is near this one
+    hidden, frame.iloc[0, 0] = frame.iloc[0, 0], np.nan
+    assert analyze(frame, *flags) == 0
+    assert ("nearest features" in part("steps")) == bool(flags)
+    assert flags or 0.2 < repeat()["X"][0, 0] / hidden < 5
+
+
 def test_names_stay_text(analyze, frame):
     names = ["<script>alert(1)</script>", "=1+1", "$\\frac{$", '@a"b', "基因\x01"]
     frame.index = [*names, *frame.index[5:]]
@@ -161,7 +172,7 @@ def test_dim_and_half_empty_samples_are_pointed_out(analyze, frame, capsys):
     assert "many gaps" in rows["s7"]
     printed = capsys.readouterr()
     assert re.search(r"\(dim\). Found .*s3.*\n.*missing rate.*Found 1: s7", printed.err)
-    assert "Gaps filled: 30, by knn" in printed.out
+    assert "Gaps filled: 30, by weighted_average" in printed.out
 
 
 @quick

@@ -85,7 +85,7 @@ def test_upload_preview_report_and_download(page, frame):
     preview, message = page.locator("#preview"), page.locator("#message")
 
     upload(page, "my genes.csv.gz", packed)
-    expect(message).to_contain_text("60 samples")
+    expect(message.locator(".alert-info")).to_contain_text("60 samples")
     expect(message).to_contain_text(SCRIPT)
     expect(page.locator("#run")).to_be_disabled()
     page.get_by_role("radio", name="rows").check()
@@ -118,7 +118,7 @@ def test_upload_preview_report_and_download(page, frame):
 def test_bad_input_leaves_the_page_usable(page):
     message = page.locator("#message")
     upload(page, "photo.csv", bytes(range(256)))
-    expect(message).to_contain_text("photo.csv")
+    expect(message.locator(".alert-danger")).to_contain_text("photo.csv")
     upload(page, "large.csv", b"1" * 1_000_001)
     expect(page.locator("#matrix_progress")).to_contain_text("limit of 1 MB")
     upload(page, "large.csv.gz", gzip.compress(b"1" * 1_000_001))

@@ -145,6 +145,9 @@ def test_h5ad(tmp_path, write):
     assert_array_equal(read_matrix(path, layer="x2").data, 2 * counts)
     with pytest.raises(ValueError, match="`layer` must be one of 'X', 'x2'"):
         read_matrix(path, layer="raw")
+    for option in {"missing": 0}, {"columns": "a"}:
+        with pytest.raises(ValueError, match="are for tables"):
+            read_matrix(path, **option)
     with pytest.raises(ValueError, match="not a readable h5ad"):
         read_matrix(write("text", "bad.h5ad"))
 

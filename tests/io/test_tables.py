@@ -128,6 +128,15 @@ REFUSED = {
 }
 
 
+def test_numeric_identifiers_after_the_counts(read):
+    text = "A,B,GeneID\n5,0,7157\n2,9,4609\n"
+    with pytest.raises(ValueError, match=r"values with `columns`\.$"):
+        read(text)
+    for matrix in read(text, columns="A|B"), read(text.replace("5,0", "5.5,0")):
+        assert list(matrix.feature_names) == ["7157", "4609"]
+        assert list(matrix.sample_names) == ["A", "B"]
+
+
 @pytest.mark.parametrize(("text", "cause"), REFUSED.items(), ids=REFUSED.values())
 def test_doubtful_tables_are_refused_in_one_line(read, text, cause):
     with pytest.raises(ValueError, match=f"^table.txt: .*({cause})") as error:
