@@ -1,5 +1,6 @@
 """The analysis behind the command line and the web page."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -278,7 +279,10 @@ def _perturb(run: Analysis) -> None:
         _make_selector(options), rates=rates, **settings
     )
     has_gaps = run.with_gaps is not None
-    run.stability = run.to_run(stability).fit(run.with_gaps if has_gaps else run.X)
+    with warnings.catch_warnings():
+        # Only its scores are used here, not its own selection.
+        warnings.filterwarnings("ignore", ".*min_stability")
+        run.stability = run.to_run(stability).fit(run.with_gaps if has_gaps else run.X)
     arguments = {"rates": rates, **settings}.items()
     run.record(
         f"Selected again {run.stability.results_['n_runs'].sum():,} times, with "

@@ -93,11 +93,13 @@ def load_file(path: str, reading: Reading, *, uploaded: bool = False) -> Dataset
         for name, value in asdict(reading).items()
         if value and not name.startswith("label")
     }
-    if reading.label_sheet and not reading.labels:
-        reading = replace(reading, labels=path)
     notes: list[str] = []
     with collecting_warnings(notes):
         matrix = read_matrix(path, **given)
+        if reading.label_sheet and not reading.labels:
+            if matrix.sheet is None:
+                raise ValueError("`label_sheet` needs a workbook. Give it as `labels`.")
+            reading = replace(reading, labels=path)
         labels, label_steps = _load_labels(matrix, reading, uploaded)
     name = Path(path).resolve().name
     sheet = f", sheet {matrix.sheet}" if matrix.sheet else ""

@@ -61,7 +61,8 @@ class Analysis:
     @property
     def n_stable(self) -> int:
         """How many of the selected features survive the perturbations."""
-        return int((self.stability.get_support() & self.selector.support_).sum())
+        scores = self.stability.stability_scores_[self.selector.support_]
+        return int((scores >= self.stability.min_stability).sum())
 
     @property
     def n_enriched(self) -> int:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -74,6 +75,7 @@ def test_demo_report(tmp_path, capsys):
         ("--labels none.cls", "none.cls: No such file"),
         ("--label-column age", "--label-column names 'age'"),
         ("--gene-column symbol", "--gene-column names 'symbol'"),
+        ("--label-sheet Samples", "--label-sheet needs a workbook"),
         ("--select 0", "--select must be"),
         ("--clusters 12", "--clusters must be"),
         ("--max-missing 20", "--max-missing must be"),
@@ -139,6 +141,15 @@ def test_progress_shows_in_a_terminal(analyze, frame, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert analyze(frame, "--stability", "--repeats", "2", "--jobs", "1") == 0
     assert re.search("Measuring stability.*100%", capsys.readouterr().err, re.S)
+
+
+def test_an_unstable_selection_is_counted_as_such(analyze, frame, capsys):
+    frame = frame.iloc[:, [0] * 5] + np.random.default_rng(0).normal(0, 1e-3, (60, 5))
+    flags = "--select 1 --stability --repeats 2 --jobs 1"
+    assert analyze(frame, *flags.split()) == 0
+    printed = capsys.readouterr()
+    assert "Stable: 0 of the 1 selected" in printed.out
+    assert not printed.err
 
 
 def test_nothing_is_overwritten_unasked(analyze, frame, capsys):
