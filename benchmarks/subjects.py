@@ -68,6 +68,14 @@ def _beside(
     return Subject(estimator, type(peer).__name__, fitting(peer), peer, gaps)
 
 
+def _mean_shift(X: Any, y: Any) -> object:
+    """Move the first 64 samples to their modes, in Quantum Clustering's space."""
+    points = Normalizer().fit_transform(
+        TruncatedSVD(5, random_state=0).fit_transform(X)
+    )
+    return MeanShift(bandwidth=0.5, seeds=points[:64]).fit(points)
+
+
 def _gene_sets() -> GeneSets:
     rng = np.random.default_rng(0)
     sizes = np.geomspace(45, 40_000, 500).astype(int)
@@ -86,8 +94,7 @@ def estimator_subjects() -> list[Subject]:
         lambda X: max(1, X.shape[1] / 200),
     )
     permutations = Extrapolated(f_classif, lambda X: 101)
-    components = TruncatedSVD(5, random_state=0), Normalizer()
-    mean_shift = make_pipeline(*components, MeanShift(bandwidth=0.5, bin_seeding=True))
+    mean_shift = Extrapolated(_mean_shift, lambda X: max(1, len(X) / 64))
     mean = {"mean": uff.GrandMeanImputer(), "weighted": uff.WeightedAverageImputer()}
     draws = {"imputers": mean, "rates": [0.2], "n_repeats": 5, "random_state": 0}
 
@@ -114,7 +121,7 @@ def estimator_subjects() -> list[Subject]:
         Subject(
             uff.FunctionalProfile(_gene_sets()), "101 f_classif", permutations, best
         ),
-        Subject(uff.QuantumClustering(), "SVD and MeanShift", fitting(mean_shift)),
+        Subject(uff.QuantumClustering(), "SVD and MeanShift", mean_shift),
         Subject(uff.PerturbationStability(**draws), *selections(16), best),
         Subject(uff.ImputerSearch(**draws), *selections(11), SimpleImputer()),
     ]

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
 from ._utils.checks import check_flag, check_number
+from ._utils.frames import validate_wide
 from ._utils.gaps import with_nan_gaps
 from ._utils.typing import FloatArray, MatrixLike
 
@@ -119,7 +119,7 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         check_number("floor", self.floor, also=[None])
         check_number("pseudocount", self.pseudocount, at_least=0)
         check_flag("per_million", self.per_million)
-        X = validate_data(
+        X = validate_wide(
             self,
             X,
             reset=reset,

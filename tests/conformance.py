@@ -5,6 +5,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
@@ -62,10 +63,11 @@ def check_leaves_input_and_global_seed_alone(name, estimator):
         estimator.set_params(random_state=None)
     X, y = _data(estimator)
     before = X.copy(), pickle.dumps(np.random.get_state())  # noqa: NPY002
-    estimator.fit(X, y)
-    for method in ("transform", "predict"):
-        if hasattr(estimator, method):
-            getattr(estimator, method)(X)
+    for view in X, pd.DataFrame(X, copy=False):
+        estimator.fit(view, y)
+        for method in ("transform", "predict"):
+            if hasattr(estimator, method):
+                getattr(estimator, method)(view)
     np.testing.assert_array_equal(X, before[0])
     assert pickle.dumps(np.random.get_state()) == before[1]  # noqa: NPY002
 

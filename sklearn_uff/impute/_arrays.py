@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._utils.parallel import slices
 from .._utils.typing import BoolArray, FloatArray, IntArray
 
 
@@ -21,8 +22,10 @@ def zero_filled(X: FloatArray) -> FloatArray:
 
 def observed_means(X: FloatArray, axis: int) -> tuple[FloatArray, float]:
     """Return the means along `axis`, and the grand mean that empty ones take."""
-    counts = X.shape[axis] - np.isnan(X).sum(axis=axis, dtype=np.int32)
-    totals = zero_filled(X).sum(axis=axis)
+    lines = X if axis == 1 else X.T
+    counts = lines.shape[1] - np.isnan(lines).sum(axis=1, dtype=np.int32)
+    parts = slices(len(lines), 2**16 // lines.shape[1])  # each stays in the cache
+    totals = np.concatenate([zero_filled(lines[part]).sum(axis=1) for part in parts])
     grand_mean = float(totals.sum() / max(1, counts.sum()))
     return np.where(counts, totals / np.maximum(counts, 1), grand_mean), grand_mean
 

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from .._utils.frames import validate_wide
 from .._utils.gaps import with_nan_gaps
 from .._utils.typing import BoolArray, FloatArray, MatrixLike
 from ._arrays import largest
@@ -90,7 +91,7 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     def _validate(self, X: MatrixLike, *, reset: bool) -> tuple[FloatArray, np.dtype]:
         if isinstance(X, np.ma.MaskedArray):  # validation would drop the mask
             X = np.where(X.mask, np.nan, X.data)
-        X = validate_data(
+        X = validate_wide(
             self,
             X,
             reset=reset,

@@ -135,7 +135,9 @@ class WeightedAverageImputer(BaseImputer):
     def _learn(self, X: FloatArray) -> None:
         check_option("model", self.model, ["auto", "multiplicative", "additive"])
         self.feature_means_, self.grand_mean_ = observed_means(X, axis=0)
-        size = np.fmax(np.abs(X), 0).sum() / np.count_nonzero(~np.isnan(X))
+        size = self.grand_mean_  # the mean magnitude, unless values are negative
+        if np.fmin.reduce(X, axis=None) < 0:
+            size = observed_means(np.abs(X), axis=1)[1]
         if self.model == "multiplicative":
             multiply = abs(self.grand_mean_) > 1e-12 * size
             if abs(self.grand_mean_) <= size / 2:
