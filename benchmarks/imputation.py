@@ -14,17 +14,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
-from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import check_array
+from sklearn.impute import KNNImputer
 from threadpoolctl import threadpool_limits
 
 from sklearn_uff import impute
 from sklearn_uff._utils.hiding import draw_hidden
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct
-from sklearn_uff.preprocessing import Log2Transformer
 
 from .harness import peak_megabytes, print_table, race, run_parts, seconds
 
@@ -148,23 +144,6 @@ def rates() -> Rows:
 
 
 @table
-def inputs() -> Rows:
-    """``fit_transform`` of 60 x 3000 through each interface, in milliseconds."""
-    X = hide(np.exp2(low_rank(60, 3000) / 4))
-    frame = pd.DataFrame(X, columns=[f"g{i}" for i in range(X.shape[1])])
-    forms = [X, np.asfortranarray(X), X.astype(np.float32), frame]
-    yield ["Estimator", "Array", "Fortran", "float32", "DataFrame"]
-    steps = {name: getattr(impute, name)().fit_transform for name in impute.__all__}
-    steps["Log2Transformer"] = Log2Transformer().fit_transform
-    steps["SimpleImputer"] = SimpleImputer().fit_transform
-    steps["FunctionTransformer(np.log2)"] = FunctionTransformer(np.log2).fit_transform
-    steps["check_array alone"] = partial(check_array, ensure_all_finite=False)
-    for name, step in steps.items():
-        times = race(*(partial(step, form) for form in forms), budget=0.3, at_least=1)
-        yield [name, *(1e3 * time for time in times)]
-
-
-@table
 def growth() -> Rows:
     """``fit_transform`` with ten times the features or the samples, in seconds."""
     shapes = [(30, 2000), (30, 20000), (300, 2000), (2000, 30), (20000, 30)]
@@ -175,4 +154,4 @@ def growth() -> Rows:
 
 
 if __name__ == "__main__":
-    run_parts(knn, bpca, memory, rates, inputs, growth)
+    run_parts(knn, bpca, memory, rates, growth)

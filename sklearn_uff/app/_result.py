@@ -51,7 +51,7 @@ class Analysis:
     @property
     def flagged(self) -> BoolArray:
         """The mask of the outliers."""
-        return self.detector.outlier_degree_ > -self.detector.offset_
+        return self.detector.outlier_degree_ > self.detector.threshold_
 
     @property
     def ranked_selection(self) -> IntArray:

@@ -7,8 +7,10 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any, TypeAlias
 
+from .._utils.files import open_file
 from .._utils.optional import require
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -31,9 +33,8 @@ _NOT_A_NAME = re.compile(r"https?://.*|n/?a|none|null", re.IGNORECASE)
 
 
 def _lines(path: FilePath) -> Iterator[str]:
-    opener = gzip.open if os.fspath(path).lower().endswith(".gz") else open
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with open_file(Path(path), "rt", "utf-8-sig") as file:
             for line in file:
                 yield line.replace('"', "")  # spreadsheets quote some fields
     except (UnicodeDecodeError, gzip.BadGzipFile, zlib.error, EOFError) as error:

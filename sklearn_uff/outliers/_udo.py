@@ -100,10 +100,11 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
     ----------
     outlier_degree_ : ndarray of shape (n_samples,)
         The published score of each training sample; higher is more outlying.
+    threshold_ : float
+        The degree above which a training sample is an outlier.
     offset_ : float
-        Minus the cut: a sample is an outlier when its degree exceeds ``-offset_``.
-        With `novelty` it is the cut for new samples, which allows for their joining
-        a set that is larger by one.
+        Minus `threshold_`, in scikit-learn's sign. With `novelty` it is moved to allow
+        for new samples joining a set that is larger by one.
     entropy_ : float
         The SVD entropy of X, or of its approximation under `n_components`.
     sample_indices_ : ndarray of shape (n_kept,)
@@ -184,8 +185,8 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         found, degrees = self._score(X)
         check_not_zero(found)
         self.outlier_degree_, self.entropy_ = degrees, found.entropy
-        self.offset_ = -training_cut(degrees, self.contamination, self.n_std)
-        self._reference = None
+        self.threshold_ = training_cut(degrees, self.contamination, self.n_std)
+        self.offset_, self._reference = -self.threshold_, None
         if self.novelty:
             self._reference = found.reference()._asdict()
             self.offset_ -= drift(found.items, check_criterion(self.criterion), degrees)
@@ -211,7 +212,7 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         labels : ndarray of shape (n_samples,)
             -1 for an outlier and 1 for an inlier.
         """
-        return np.where(self.fit(X).outlier_degree_ > -self.offset_, -1, 1)
+        return np.where(self.fit(X).outlier_degree_ > self.threshold_, -1, 1)
 
     def fit_resample(self, X: MatrixLike, y: Any = None) -> tuple[MatrixLike, Any]:
         """Fit, and drop the outliers, as a step of an imbalanced-learn Pipeline.
@@ -224,7 +225,7 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
             If these are classes, each sample is judged within its own class, so that a
             rare class is not taken for outliers; a class of under 6 is kept whole,
             and none loses more than the share `contamination`.
-            `outlier_degree_` and `offset_` describe the whole of X even then.
+            The fitted scores and cuts describe the whole of X even then.
 
         Returns
         -------
@@ -235,9 +236,8 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         """
         check_consistent_length(X, y)
         matrix = self._fit(X)
-        degrees, classes = self.outlier_degree_, _classes_in(y)
-        if classes is None:
-            kept = degrees <= training_cut(degrees, self.contamination, self.n_std)
+        if (classes := _classes_in(y)) is None:
+            kept = self.outlier_degree_ <= self.threshold_
         else:
             kept = np.ones(classes.size, dtype=bool)
             for label in np.flatnonzero(np.bincount(classes) >= _SMALLEST_CLASS):

@@ -83,7 +83,7 @@ class OutlierDisplay:
         Parameters
         ----------
         detector : UDOOutlierDetector
-            A fitted detector. With ``novelty=True`` the cut is that for new samples.
+            A fitted detector.
         sample_names : array-like of shape (n_samples,), default=None
             By default the row numbers, from 0.
         **options
@@ -96,7 +96,7 @@ class OutlierDisplay:
         require_fitted(detector, "outlier_degree_", "UDOOutlierDetector")
         return cls(
             degrees=detector.outlier_degree_,
-            threshold=-detector.offset_,
+            threshold=detector.threshold_,
             sample_names=sample_names,
         ).plot(**options)
 
