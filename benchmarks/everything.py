@@ -55,7 +55,7 @@ def by_shape(
     ours: Callable[..., Any],
     peer: Callable[..., Any],
 ) -> list[object]:
-    """Time a call on each shape, as ``ms (peer / ours)``, with its memory and growth."""
+    """Time a call on each shape, as ``ms (peer / ours)``, with memory and growth."""
     cells, times = [], {}
     for label, shape in SHAPES.items():
         X, y = data(shape, gaps)

@@ -10,7 +10,7 @@ from sklearn_uff import UDOOutlierDetector, UFFSelector, explain_outliers
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct, make_expression
 
-from .harness import peak_megabytes, print_table, race, run_parts, seconds
+from .harness import Job, peak_megabytes, print_table, race, run_parts, seconds
 from .reference import uff as literal
 
 
@@ -21,16 +21,12 @@ def expression(n_samples: int, n_features: int) -> FloatArray:
     return 2 ** make_expression(n_samples, n_features, random_state=0).data
 
 
-def gram_loop_seconds(X: FloatArray) -> float:
-    """Extrapolate the Gram loop from a sample of the features."""
+def beside_gram_loop(X: FloatArray, *jobs: Job, budget: float) -> list[float]:
+    """Race the jobs with a sample of the Gram loop, whose time comes first, scaled."""
     sample = max(5, 10_000 // len(X))
-    base, some = race(
-        partial(literal.gram_loop, X, range(1)),
-        partial(literal.gram_loop, X, range(1 + sample)),
-        budget=0.3,
-        at_least=2,
-    )
-    return base + (some - base) / sample * X.shape[1]
+    loops = (partial(literal.gram_loop, X, range(n)) for n in (1, 1 + sample))
+    base, some, *times = race(*loops, *jobs, budget=budget)
+    return [base + (some - base) / sample * X.shape[1], *times]
 
 
 def fit() -> None:
@@ -39,14 +35,14 @@ def fit() -> None:
     def rows() -> Iterator[list[object]]:
         for shape in (83, 2308), (70, 22283), (300, 20000), (1000, 20000), (70, 222830):
             X = expression(*shape)
-            ours, floor, first = race(
+            loop, ours, floor, first = beside_gram_loop(
+                X,
                 partial(UFFSelector().fit, X),
                 partial(literal.floor, X),
                 partial(literal.first_order, X),
-                budget=3,
+                budget=6,
             )
             one, two = race(*(partial(UFFSelector(n_jobs=n).fit, X) for n in (1, 2)))
-            loop = gram_loop_seconds(X)
             name = "{} x {}".format(*shape)
             yield [
                 name,
@@ -81,11 +77,13 @@ def udo() -> None:
 def strategies() -> None:
     """The greedy strategies on SRBCT, against the same searches by Gram loop."""
     X = expression(83, 2308)
-    each = gram_loop_seconds(X) / 2308
     loops = {"backward": range(89, 2309), "forward_score": range(2221, 2309)}
     rows: list[list[object]] = []
     for name in "backward", "forward_score", "forward_entropy":
-        (ours,) = race(partial(UFFSelector(strategy=name).fit, X), at_least=2, budget=1)
+        loop, ours = beside_gram_loop(
+            X, partial(UFFSelector(strategy=name).fit, X), budget=1
+        )
+        each = loop / X.shape[1]
         rows.append(
             [name, ours, each * sum(loops[name]) / ours if name in loops else ""]
         )

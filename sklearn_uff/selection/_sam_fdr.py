@@ -27,9 +27,9 @@ class Analysis(NamedTuple):
     table: Table
 
 
-def _loosen(cuts: FloatArray) -> FloatArray:
+def _loosen(cuts: FloatArray | float) -> FloatArray:
     """Lower the cuts a little, so that the scores tied with them are beyond them."""
-    return cuts * (1 - _TIE * np.sign(cuts))
+    return np.multiply(cuts, 1 - _TIE * np.sign(cuts))
 
 
 def _upper_cuts(
