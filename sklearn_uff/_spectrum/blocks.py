@@ -88,9 +88,10 @@ def _plan(
         threads = min(threads, 1 + 2**25 // max(1, cost.fixed))
     elif cost.fixed > _BLAS_SCALES_FROM:
         threads = 1
-    # A block should fit the cache, yet outweigh what every block costs anyway.
-    outweighing = max(min(4 * cost.fixed, 2**22), cost.fixed // 4)
-    numbers = max(2**21 if is_sparse else 2**19, outweighing)
+    # A block should fit the cache, yet outweigh what every block costs anyway. On a
+    # small matrix, several blocks reuse the memory that one would have to page in.
+    fitting = 2**21 if is_sparse else min(max(n_rows * stored // 3, 2**16), 2**19)
+    numbers = max(fitting, min(4 * cost.fixed, 2**22), cost.fixed // 4)
     return min(numbers // max(stored, cost.width), -(-n_rows // threads)), threads
 
 

@@ -46,7 +46,7 @@ class LLSImputer(CompletingImputer):
         value is filled with the mean of the matrix.
     n_features_in_ : int
         The number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were all strings.
 
     See Also

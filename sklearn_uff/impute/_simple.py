@@ -24,7 +24,7 @@ class ZeroImputer(BaseImputer):
     ----------
     n_features_in_ : int
         The number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were all strings.
 
     Examples
@@ -57,7 +57,7 @@ class GrandMeanImputer(BaseImputer):
         The mean of the observed training values.
     n_features_in_ : int
         The number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were all strings.
 
     See Also
@@ -103,7 +103,7 @@ class WeightedAverageImputer(BaseImputer):
         The mean of the observed training values.
     n_features_in_ : int
         The number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were all strings.
 
     Notes
@@ -182,7 +182,7 @@ class LowValueImputer(BaseImputer):
         that has no observed value.
     n_features_in_ : int
         The number of features seen in `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were all strings.
 
     Examples
