@@ -179,8 +179,12 @@ def test_input_is_never_overwritten(analyze, frame, capsys):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_interrupt_while_writing_leaves_the_old_result(
-    analyze, frame, monkeypatch, stop
+    analyze, frame, monkeypatch, request, stop
 ):
+    # A test run in the background inherits a handler that ignores SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def interrupted():
         yield "feature\n"
         signal.raise_signal(stop)
