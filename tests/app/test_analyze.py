@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from anndata import AnnData
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -225,7 +224,9 @@ def test_depth_share_is_the_mean_squared_correlation(container):
     assert_allclose(found, [squares[:2].mean(), squares[2:].mean(), 1 / 8])
 
 
-def test_sparse_input_gives_a_sparse_reduced_matrix(tmp_path, monkeypatch):
+def test_sparse_h5ad_gives_a_sparse_reduced_matrix(tmp_path, monkeypatch):
+    from anndata import AnnData
+
     monkeypatch.chdir(tmp_path)
     counts = np.random.default_rng(0).poisson(0.5, (15, 40)).astype(np.float32)
     AnnData(sparse.csr_matrix(counts)).write_h5ad("in.h5ad")

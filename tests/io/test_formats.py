@@ -196,6 +196,8 @@ def test_real_values(data_folder, load_matrix, name, features, stored):
 def test_real_files_that_need_a_word(data_folder):
     with pytest.raises(ValueError, match=r"is empty. RNA-seq series keep their counts"):
         read_matrix(data_folder / "files/gse201926_series_matrix.txt.gz")
-    pytest.importorskip("anndata")
+
+
+def test_a_standardised_h5ad_file_needs_a_word(data_folder):
     with pytest.warns(UserWarning, match=r"standardised.*'raw' with `layer`"):
         read_matrix(data_folder / "files/10x_pbmc68k_reduced.h5ad")
