@@ -54,4 +54,3 @@ def test_same_scores_when_a_worker_ends_in_mid_run(client, lazy, tmp_path):
     scores = uff_scores(lazy.map_blocks(read, meta=np.empty((0, 0))))
     assert mark.exists()
     assert_exact(scores, uff_scores(lazy.compute(scheduler="synchronous")))
-    client.wait_for_workers(2)

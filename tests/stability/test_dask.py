@@ -83,10 +83,16 @@ def test_data_is_sent_once(client, monkeypatch):
 
 
 @pytest.fixture
-def fatal_selector(client, tmp_path):
+def own_client():
+    """A cluster for one test, since Dask does not always replace an ended worker."""
+    with local_cluster() as client:
+        yield client
+
+
+@pytest.fixture
+def fatal_selector(own_client, tmp_path):
     """A selector that ends the first worker to fit it, with all that it holds."""
-    client.wait_for_workers(2)
-    pids, mark = set(client.run(os.getpid).values()), tmp_path / "ended"
+    pids, mark = set(own_client.run(os.getpid).values()), tmp_path / "ended"
 
     def variance(X, y):
         if os.getpid() in pids:
@@ -97,7 +103,6 @@ def fatal_selector(client, tmp_path):
 
     yield SelectKBest(variance, k=40)
     assert mark.exists()
-    client.wait_for_workers(2)
 
 
 @pytest.mark.parametrize("meta", [PerturbationStability, ImputerSearch])
@@ -108,11 +113,13 @@ def test_same_results_when_a_worker_ends_in_mid_run(fatal_selector, meta):
     np.testing.assert_equal(fitted.results_, estimator.fit(X).results_)
 
 
-def test_grid_search_survives_too_with_the_data_on_every_worker(client, fatal_selector):
+def test_grid_search_survives_too_with_the_data_on_every_worker(
+    own_client, fatal_selector
+):
     stable = PerturbationStability(
         fatal_selector, imputers=MEAN, n_repeats=2, **OPTIONS
     )
-    client.amm.stop()  # or Dask may drop the second copy
+    own_client.amm.stop()  # or Dask may drop the second copy
     with parallel_config(backend="dask", scatter=[X, y]):
         scores = grid_search(stable).fit(X, y).cv_results_["mean_test_score"]
     expected = grid_search(stable).fit(X, y).cv_results_["mean_test_score"]
