@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from shiny import ui
 
+from .._spectrum import dense
 from ._dataset import Dataset
 from ._options import IMPUTERS, Options
 
@@ -210,7 +210,7 @@ def welcome() -> Any:
 def preview_of(dataset: Dataset) -> Any:
     """Return the corner of the matrix, as it was understood."""
     corner = dataset.data[:10, :7]
-    corner = corner.toarray() if sparse.issparse(corner) else corner
+    corner = dense(corner)
     tags, labels = ui.tags, dataset.labels
     titles = ["Sample", *([] if labels is None else ["Label"])]
     rows = [

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy import sparse
 from scipy.cluster.hierarchy import leaves_list, linkage
 
+from .._spectrum import dense
 from .._utils.checks import check_number
 from .._utils.optional import require
 from .._utils.typing import FloatArray, IntArray, MatrixLike
@@ -150,7 +150,7 @@ class HeatmapDisplay:
             return None if given is None else one_each(name, given, n_samples)[rows]
 
         return cls(
-            values=values.toarray() if sparse.issparse(values) else values,
+            values=dense(values),
             feature_names=names_of_features(feature_names, selector, n_features)[
                 columns
             ],

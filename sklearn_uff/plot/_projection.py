@@ -6,9 +6,8 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from .._spectrum import leading_components
+from .._spectrum import dense, leading_components
 from .._utils.checks import check_number
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, MatrixLike
@@ -113,7 +112,7 @@ class ProjectionDisplay:
         wanted = np.atleast_1d(np.array(features, dtype=object))
         shown = [_position(feature, names) for feature in wanted]
 
-        columns = X[:, shown].toarray() if sparse.issparse(X) else X[:, shown]
+        columns = dense(X[:, shown])
         lengths = np.linalg.norm(columns, axis=0)
         U = leading_components(X, min(n_components, *X.shape))[0]
         U = np.where(U.sum(axis=0) < 0, -U, U)
