@@ -154,6 +154,8 @@ def test_gmt_from_a_spreadsheet(write):
         (gzip.compress(GMT.encode()), r"ends in \.gz"),
         ("", "no gene sets"),
     ],
+    # Gzip's bytes hold the time, and every test worker must find the same names.
+    ids=["commas", "repeated id", "utf-16", "gzip", "empty"],
 )
 def test_bad_gmt(content, message, write):
     with pytest.raises(ValueError, match=message):
