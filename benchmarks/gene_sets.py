@@ -1,6 +1,6 @@
 """SAM, enrichment and functional profiles beside samr, goatools and gseapy.
 
-python -m benchmarks.gene_sets [sam | enrichment | read | profile | inputs | fdr | null]
+python -m benchmarks.gene_sets [sam | enrichment | read | profile | inputs]
 """
 
 import gzip
@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from sklearn.utils import check_array
 
 from sklearn_uff import FunctionalProfile, SAMSelector
-from sklearn_uff._utils.typing import BoolArray, FloatArray, IntArray
+from sklearn_uff._utils.typing import FloatArray, IntArray
 from sklearn_uff.genesets import GeneSets, enrich
 
 from .gene_sets_data import go_files, load_frame, load_go
@@ -197,52 +197,5 @@ def inputs() -> None:
     )
 
 
-def fdr() -> None:
-    """The realised false discovery rate at fdr=0.1, over 400 sets of 20 x 2000."""
-
-    def row(n_changed: int, shift: float) -> Iterator[object]:
-        yield from (n_changed, shift)
-        fits = [
-            SAMSelector(random_state=seed).fit(
-                *planted(20, 2000, n_changed, shift, seed)
-            )
-            for seed in range(400)
-        ]
-        for calls in [sam.significant_ for sam in fits], [*map(samr_calls, fits)]:
-            called, false = np.sum(calls, 1), np.array(calls)[:, n_changed:].sum(1)
-            yield from (called.mean(), (false / np.maximum(called, 1)).mean())
-
-    def samr_calls(sam: SAMSelector) -> BoolArray:
-        table, d = sam.delta_table_, sam.statistics_
-        row = np.append(np.flatnonzero(table["fdr"] <= 0.1), -1)[0]
-        return (d <= table["lower_cut"][row]) | (d >= table["upper_cut"][row])
-
-    cases = [(400, 2.0), (100, 2.0), (100, 1.0), (10, 3.0), (1, 5.0), (0, 0.0)]
-    print_table(
-        ["Changed", "By, SD", "Called", "FDR", "Called, samr's rule", "Its FDR"],
-        (tuple(row(*case)) for case in cases),
-    )
-
-
-def null() -> None:
-    """How often anything is called under shuffled labels, on correlated features."""
-
-    def row(name: str) -> Iterator[object]:
-        yield name
-        frame, y = load_frame(name, log=True)
-        X = frame.to_numpy()
-        centred = X - np.median(X, axis=1, keepdims=True)
-        for data, quantile in [(X, 0.5), (X, 0.9), (centred, 0.5)]:
-            sam = SAMSelector(fdr_quantile=quantile, random_state=0)
-            shuffles = np.random.default_rng(0).permuted(np.tile(y, (100, 1)), axis=1)
-            called = np.array([sam.fit(data, z).significant_.sum() for z in shuffles])
-            yield f"{np.mean(called > 0):.2f} ({np.mean(called > 100):.2f})"
-
-    header = ["Data", "Default", "`fdr_quantile=0.9`", "Samples centred"]
-    print_table(header, (tuple(row(name)) for name in ("golub72", "alon_colon")))
-
-
 if __name__ == "__main__":
-    run_parts(
-        sam, enrichment, read, profile, inputs, fdr, null, peers=["goatools", "gseapy"]
-    )
+    run_parts(sam, enrichment, read, profile, inputs, peers=["goatools", "gseapy"])

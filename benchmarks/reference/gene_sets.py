@@ -69,14 +69,20 @@ def sam(
         )
         called = ((d >= upper) | (d <= lower)).sum()
         false = ((null >= upper) | (null <= lower)).sum(axis=1)
-        rows.append((delta, called, pi0 * np.quantile(false, fdr_quantile)))
-    delta, n_called, n_false = np.transpose(rows)
+        n_false = pi0 * np.quantile(false, fdr_quantile)
+        if y.max() == 1:
+            mirrored = ((-null >= upper) | (-null <= lower)).sum(axis=1)
+            false = np.maximum(false, mirrored)
+        false[[len({*zip(y, z, strict=True)}) == len({*y}) for z in labellings]] = 1
+        adjusted = max(n_false, pi0**2 * false.mean(), np.quantile(false, 0.95) / 6)
+        rows.append((delta, called, n_false, adjusted / (called or np.nan)))
+    names = ["delta", "n_called", "n_false", "adjusted_fdr"]
     return Bunch(
         statistics=d,
         s0=s0,
         pi0=pi0,
         expected=expected,
-        table={"delta": delta, "n_called": n_called, "n_false": n_false},
+        table=dict(zip(names, np.transpose(rows), strict=True)),
     )
 
 

@@ -72,8 +72,8 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         The smallest delta whose ``adjusted_fdr`` meets `fdr`, or else the last.
     delta_table_ : dict of ndarray
         For 50 values of ``delta``: ``lower_cut``, ``upper_cut``, ``n_called``,
-        ``n_false``, samr's ``fdr``, and ``adjusted_fdr``, which counts up to one more
-        false call so that short lists are not flattered. Both rates are NaN where
+        ``n_false``, samr's ``fdr``, and ``adjusted_fdr``, which is higher where
+        samr's flatters a short list or correlated features. Both rates are NaN where
         nothing is called.
     expected_statistics_ : ndarray of shape (n_varying_features,)
         The mean over the permutations of the sorted statistics.

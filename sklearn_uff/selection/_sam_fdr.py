@@ -9,7 +9,8 @@ from ._sam_null import NullScores
 from ._sam_statistic import Design, observed_scores
 
 _N_DELTAS = 50
-_SMALL_COUNT = 10
+#: With more, the calls would differ from samr's on well-behaved data too.
+_TAIL_WEIGHT = 1 / 6
 #: Scores this close, relative to their size, differ by rounding alone.
 _TIE = 1e-10
 
@@ -61,6 +62,23 @@ def _upper_q_values(
     return np.append(rates, 1.0)[nearest]
 
 
+def _same_as_true(labels: IntArray, labellings: IntArray) -> BoolArray:
+    """Mask the labellings that at most rename the true classes."""
+    _, first, classes = np.unique(labels, return_index=True, return_inverse=True)
+    return (labellings == labellings[:, first[classes]]).all(axis=1)
+
+
+def _least_false(counts: IntArray, pi0: float) -> FloatArray:
+    """Return a floor for samr's number of false calls, from each labelling's count."""
+    # The FDR is a mean, and the median of such skewed counts lies below it: at 0, for
+    # the top of pure noise. But changed features swell the mean, since some labellings
+    # resemble the true one, so it is discounted by pi0 a second time.
+    by_mean = pi0**2 * counts.mean(axis=0)
+    # Correlated features pass a cut together, and then drag pi0 down too.
+    by_tail = _TAIL_WEIGHT * np.quantile(counts, 0.95, axis=0)
+    return np.maximum(by_mean, by_tail)
+
+
 def analyse(
     design: Design, labellings: IntArray, fdr: float, fdr_quantile: float
 ) -> Analysis:
@@ -74,26 +92,30 @@ def analyse(
     deltas = widest * np.linspace(0, 1, _N_DELTAS) ** 2
     upper = _upper_cuts(ascending, expected, deltas)
     lower = -_upper_cuts(-ascending[::-1], -expected[::-1], deltas)
-    cuts = np.append(-_loosen(-lower), _loosen(upper))
+    low_cuts, high_cuts = -_loosen(-lower), _loosen(upper)
+    signed = len(design.contrasts) == 1
+    # The cuts follow the side on which the scores happen to stray, and chance might
+    # as well have chosen the other. So their mirror image is counted too.
+    sides = [(low_cuts, high_cuts), (-high_cuts, -low_cuts)][: 1 + signed]
 
     def count_beyond(below: IntArray) -> IntArray:
-        return below[..., :_N_DELTAS] + scores.size - below[..., _N_DELTAS:]
+        return below[..., 0, :] + scores.size - below[..., 1, :]
 
     # The half of the null scores that are least extreme.
-    levels = (0.25, 0.75) if len(design.contrasts) == 1 else (0.0, 0.5)
-    null_below, (low, high) = null.summarise(cuts, levels)
+    levels = (0.25, 0.75) if signed else (0.0, 0.5)
+    null_below, (low, high) = null.summarise(np.ravel(sides), levels)
     central = (scores >= _loosen(low)) & (scores <= -_loosen(-high))
     pi0 = min(1.0, 2 * float(central.mean()))
 
-    called = count_beyond(np.searchsorted(ascending, cuts))
-    null_called = count_beyond(null_below)
-    typical = np.quantile(null_called, fdr_quantile, axis=0)
-    # The median count is 0 as soon as half the labellings have none, which would pass
-    # the top of pure noise. So a small count moves towards the mean, by at most 1.
-    ceiling = typical + (typical < _SMALL_COUNT)
-    adjusted = np.clip(null_called.mean(axis=0), typical, ceiling)
-    per_call = pi0 / np.where(called > 0, called, np.nan)
-    rates, adjusted_rates = typical * per_call, adjusted * per_call
+    called = count_beyond(np.searchsorted(ascending, sides[0]))
+    null_called = count_beyond(null_below.reshape(-1, *np.shape(sides)))
+    n_false = pi0 * np.quantile(null_called[:, 0], fdr_quantile, axis=0)
+    either_side = null_called.max(axis=1)
+    # In a small design the true labelling comes up too, and repeats every call. It
+    # counts for one, which stands for the luck of beating so few others.
+    either_side[_same_as_true(design.labels, labellings)] = 1
+    adjusted = np.maximum(n_false, _least_false(either_side, pi0))
+    rates, adjusted_rates = [n_false, adjusted] / np.where(called > 0, called, np.nan)
 
     capped = np.fmin(rates, 1.0)
     down, up = -ascending[ascending < 0][::-1], ascending[ascending >= 0]
@@ -110,7 +132,7 @@ def analyse(
         statistics=unit * scores,
         expected=unit * expected,
         q_values=q_values,
-        significant=(scores < cuts[row]) | (scores >= cuts[_N_DELTAS + row]),
+        significant=(scores < low_cuts[row]) | (scores >= high_cuts[row]),
         s0=design.s_per_spread * fudge,
         pi0=pi0,
         delta=float(unit * deltas[row]),
@@ -119,7 +141,7 @@ def analyse(
             "lower_cut": unit * lower,
             "upper_cut": unit * upper,
             "n_called": called,
-            "n_false": pi0 * typical,
+            "n_false": n_false,
             "fdr": rates,
             "adjusted_fdr": adjusted_rates,
         },

@@ -15,6 +15,7 @@ from sklearn.svm import SVC
 from benchmarks.gene_sets import planted
 from benchmarks.harness import peak_megabytes
 from benchmarks.reference import gene_sets as reference
+from benchmarks.sam_fdr import planted_in, samr_calls
 from sklearn_uff import SAMSelector
 from sklearn_uff.selection import _sam, _sam_null
 from sklearn_uff.selection import _sam_statistic as kernels
@@ -133,8 +134,37 @@ def test_realised_fdr_holds_on_planted_data(design):
 
 def test_pure_noise_is_seldom_called():
     fits = [fit(*planted(20, 300, 0, seed=seed)) for seed in range(100)]
-    assert np.mean([sam.significant_.any() for sam in fits]) < 0.25
+    assert np.mean([sam.significant_.any() for sam in fits]) <= 0.12
     assert np.mean([(sam.delta_table_["fdr"] <= 0.1).any() for sam in fits]) > 0.3
+
+
+def false_shares(make, n_changed):
+    """The realised FDR of our calls, and of those by samr's rule."""
+    fits = [fit(*make(seed)) for seed in range(60)]
+    calls = np.array([[sam.significant_, samr_calls(sam)] for sam in fits])
+    return (calls[..., n_changed:].sum(-1) / np.maximum(calls.sum(-1), 1)).mean(0)
+
+
+@pytest.mark.parametrize("n_changed", [0, 10])
+def test_realised_fdr_holds_when_the_samples_differ_in_level(n_changed):
+    def make(seed):
+        X, y = planted(40, 400, n_changed, 4, seed)
+        return X + np.random.default_rng([seed, 1]).normal(size=(40, 1)), y
+
+    ours, theirs = false_shares(make, n_changed)
+    assert ours < 0.15 < 0.25 < theirs
+
+
+def test_realised_fdr_holds_on_real_correlated_features(load_matrix):
+    X = load_matrix("alon_colon", log=True).X
+    ours, theirs = false_shares(lambda seed: planted_in(X, 60, 50, 1.5, seed), 50)
+    assert ours < 0.15 < 0.25 < theirs
+
+
+@pytest.mark.parametrize("n_samples", [4, 6])
+def test_tiny_designs_call_clear_features_and_seldom_noise(n_samples):
+    assert fit(*planted(n_samples, 500, 30, 10)).significant_[:30].all()
+    assert false_shares(lambda seed: planted(n_samples, 500, 0, 0, seed), 0)[0] <= 0.1
 
 
 def test_one_clear_feature_is_called():
