@@ -42,7 +42,9 @@ def fit() -> None:
                 partial(literal.first_order, X),
                 budget=6,
             )
-            one, two = race(*(partial(UFFSelector(n_jobs=n).fit, X) for n in (1, 2)))
+            fits = [partial(UFFSelector(n_jobs=n).fit, X) for n in (1, 2)]
+            one, two = race(*fits)
+            one_alone, two_alone = (race(job, budget=1)[0] for job in fits)
             name = "{} x {}".format(*shape)
             yield [
                 name,
@@ -51,10 +53,11 @@ def fit() -> None:
                 first / ours,
                 ours / floor,
                 two / one,
+                two_alone / one_alone,
             ]
 
     header = ["Shape", "ms", "Gram loop / ours", "First-order / ours", "Ours / floor"]
-    print_table([*header, "n_jobs=2 / 1"], rows())
+    print_table([*header, "n_jobs=2 / 1, in turn", "Each alone"], rows())
 
 
 def udo() -> None:

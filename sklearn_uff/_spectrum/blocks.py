@@ -90,7 +90,8 @@ def _plan(
         threads = 1
     # A block should fit the cache, yet outweigh what every block costs anyway. On a
     # small matrix, several blocks reuse the memory that one would have to page in.
-    fitting = 2**21 if is_sparse else min(max(n_rows * stored // 3, 2**16), 2**19)
+    share = n_rows * stored // (3 if cost.width else 1)
+    fitting = 2**21 if is_sparse else min(max(share, 2**16), 2**19)
     numbers = max(fitting, min(4 * cost.fixed, 2**22), cost.fixed // 4)
     return min(numbers // max(stored, cost.width), -(-n_rows // threads)), threads
 
@@ -112,6 +113,8 @@ def _fold_chunk(
 
     stored = matrix.nnz // n_rows + 1 if stays_sparse else n_columns
     n_rows = n_rows if rows is None else rows.size
+    if matrix.dtype != np.float64 or sparse.issparse(matrix):  # blocks are copies
+        cost = cost._replace(width=max(cost.width, stored))
     size, threads = _plan(cost, n_rows, stored, stays_sparse, n_jobs)
 
     def run(part: slice) -> Piece:

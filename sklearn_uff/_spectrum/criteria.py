@@ -15,7 +15,7 @@ from scipy.special import entr
 
 from .._utils.parallel import slices
 from .._utils.typing import FloatArray
-from .quadrature import rule
+from .quadrature import rule, sum_of_small_logs
 from .spectrum import Spectrum, proportions
 
 CriterionLike: TypeAlias = str | Callable[[FloatArray], float]
@@ -24,6 +24,9 @@ Remover: TypeAlias = Callable[[FloatArray], FloatArray]
 # An item lowers no eigenvalue by more than its leverage, and its integral is of the
 # order of the leverage squared. Up to this leverage, a short rule will therefore do.
 _LOW_LEVERAGE = 0.15
+_SHORT_DIGITS = 10
+# An eigenvalue further down than this adds less to the integral than that rule errs.
+_SHORT_DEPTH = 19
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -124,13 +127,14 @@ class Entropy(Criterion):
             return np.vstack([np.ones_like(values), 1 / values, linear, -inverses])
 
         depth = math.log(values[0] / values[-1] / (1 - _LOW_LEVERAGE))
-        short, full = rule(values[0], depth, digits=11), rule(values[0])
+        short = rule(values[0], min(depth, _SHORT_DEPTH), _SHORT_DIGITS)
+        full = rule(values[0])
         short_table, full_table = tabulate(*short), tabulate(*full)
 
         def remove(z2: FloatArray) -> FloatArray:
             rows = short_table @ z2
             s, leverage = rows[:2]
-            gain = rows[2] + short[1] @ np.log1p(rows[3:], out=rows[3:])
+            gain = rows[2] + sum_of_small_logs(short[1], rows[3:])
             if (deep := np.flatnonzero(leverage > _LOW_LEVERAGE)).size:
                 rows = full_table @ z2[:, deep]
                 gain[deep] = rows[2] + full[1] @ _log_one_minus(-rows[3:])

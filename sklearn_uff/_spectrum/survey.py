@@ -29,13 +29,12 @@ def gram_product(block: Block, probe: FloatArray | None = None) -> FloatArray:
 
 def _survey_block(probe: FloatArray | None, by_row: bool, block: Block) -> Piece:
     with np.errstate(all="ignore"):
-        product = gram_product(block, probe)
         items = block if by_row else block.T
-        if by_row or probe is not None:
-            squares = squared_lengths(items)
-        else:
-            squares = product.diagonal()
-        moments = np.stack([items @ np.ones(items.shape[1]), squares])
+        # The sums come first, since they bring the block into the cache fastest.
+        sums = items @ np.ones(items.shape[1])
+        squares = squared_lengths(items) if by_row or probe is not None else None
+        product = gram_product(block, probe)
+        moments = np.stack([sums, product.diagonal() if squares is None else squares])
     return (product, moments) if by_row else (np.vstack([product.T, moments]), None)
 
 

@@ -50,6 +50,11 @@ def _check_dask(X: Any) -> None:
         raise ValueError("X has chunks of unknown size. Call X.compute_chunk_sizes().")
 
 
+def _is_plain_matrix(X: Any) -> bool:
+    """Tell if X can skip ``check_array``, which takes as long as scoring a small X."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
+
+
 def check_matrix(
     X: MatrixLike,
     estimator: BaseEstimator | None = None,
@@ -64,6 +69,7 @@ def check_matrix(
     }
     if is_dask(X):
         _check_dask(X)
+    if is_dask(X) or _is_plain_matrix(X):
         if estimator is not None:
             validate_data(estimator, X, reset=reset, skip_check_array=True)
     elif estimator is not None:

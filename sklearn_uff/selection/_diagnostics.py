@@ -15,7 +15,7 @@ def _evenness(weights: FloatArray) -> float:
         return 1.0
     shares = weights / total
     logs = np.log(np.maximum(shares, np.finfo(np.float64).tiny))
-    return float(np.clip(-(shares * logs).sum() / math.log(weights.size), 0, 1))
+    return min(1.0, max(0.0, -float((shares * logs).sum()) / math.log(weights.size)))
 
 
 def applicability_of(scores: FloatArray, found: Decomposition, n_samples: int) -> float:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from benchmarks.real_data import SCALES
 from benchmarks.reference import uff as literal
 from sklearn_uff import UDOOutlierDetector, svd_entropy, udo_scores, uff_scores
-from sklearn_uff._spectrum.quadrature import rule
+from sklearn_uff._spectrum import criteria
+from sklearn_uff._spectrum.quadrature import rule, sum_of_small_logs
 from tests.matrices import AWKWARD, assert_exact, matrices
 
 pytestmark = pytest.mark.filterwarnings("ignore:The features look centred")
@@ -106,8 +107,31 @@ def test_first_order_is_the_published_approximation():
     assert np.abs(fast - uff_scores(X)).max() > 1e-6
 
 
+def test_small_logarithms():
+    x = -np.geomspace(1e-300, 0.15, 2000)[None]
+    exact = np.log1p(x[0])
+    error = np.abs(sum_of_small_logs(np.ones(1), x.copy()) - exact)
+    assert (error <= 1e-15 * -exact + (-x[0]) ** 9 / 20_000).all()
+
+
+def test_short_rule_needs_no_nodes_for_the_smallest_eigenvalues():
+    nodes, weights = rule(1, criteria._SHORT_DEPTH, criteria._SHORT_DIGITS)
+    poles = np.exp(-np.linspace(0, 36, 1000))
+    integrals = weights @ (poles / np.add.outer(nodes, poles)) ** 2
+    np.testing.assert_allclose(integrals, poles, rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("n_features", [14, 15, 20])
+def test_short_rule_at_its_worst(n_features):
+    # Every leverage is near the limit, and no large score widens the tolerance.
+    angles = np.pi * np.arange(n_features) / n_features
+    X = np.array([np.cos(angles), np.sin(angles)])
+    scores = uff_scores(X)
+    assert_exact(scores, [svd_entropy(X) - svd_entropy(X[:, 1:])] * n_features)
+
+
 @pytest.mark.parametrize("depth", [1, 2, 5, 10, 20, 36])
-@pytest.mark.parametrize("digits", [11, 13])
+@pytest.mark.parametrize("digits", [10, 13])
 def test_quadrature_integrates_every_pole_in_its_range(depth, digits):
     nodes, weights = rule(0.5, depth, digits)
     poles = 0.5 * np.exp(-np.linspace(0, depth, 200))
