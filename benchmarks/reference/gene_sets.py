@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 from scipy.stats import hypergeom
 from sklearn.utils import Bunch
 
@@ -45,6 +46,13 @@ def choose_s0(r: FloatArray, s: FloatArray) -> float:
     return np.quantile(s, min(variation, key=variation.get))
 
 
+def shared_parts(y: IntArray, z: IntArray) -> int:
+    """Count the groups of samples that no class of either labelling cuts across."""
+    if len({*y}) == 1:  # pairs, which are true when none or all are swapped
+        return 2 if len({*z}) == 1 else 1
+    return connected_components((y[:, None] == y) | (z[:, None] == z))[0]
+
+
 def sam(
     X: FloatArray,
     y: IntArray,
@@ -61,6 +69,8 @@ def sam(
     expected = np.sort(null, axis=1).mean(axis=0)
     low, high = np.quantile(null, [0, 0.5] if y.max() > 1 else [0.25, 0.75])
     pi0 = min(1, ((low <= d) & (d <= high)).sum() / (0.5 * d.size))
+    n_classes = max(2, len({*y}))
+    parts = np.array([shared_parts(y, z) for z in labellings])
     rows = []
     for delta in np.linspace(0, np.abs(ordered - expected).max() ** 0.5, 50)[:49] ** 2:
         upper = min(ordered[(expected > 0) & (ordered - expected > delta)], default=1e9)
@@ -73,7 +83,7 @@ def sam(
         if y.max() == 1:
             mirrored = ((-null >= upper) | (-null <= lower)).sum(axis=1)
             false = np.maximum(false, mirrored)
-        false[[len({*zip(y, z, strict=True)}) == len({*y}) for z in labellings]] = 1
+        false = np.append(false[parts == 1], np.ones(sum(parts == n_classes)))
         adjusted = max(n_false, pi0**2 * false.mean(), np.quantile(false, 0.95) / 6)
         rows.append((delta, called, n_false, adjusted / (called or np.nan)))
     names = ["delta", "n_called", "n_false", "adjusted_fdr"]

@@ -62,10 +62,25 @@ def _upper_q_values(
     return np.append(rates, 1.0)[nearest]
 
 
-def _same_as_true(labels: IntArray, labellings: IntArray) -> BoolArray:
-    """Mask the labellings that at most rename the true classes."""
-    _, first, classes = np.unique(labels, return_index=True, return_inverse=True)
-    return (labellings == labellings[:, first[classes]]).all(axis=1)
+def _chance_counts(design: Design, labellings: IntArray, counts: IntArray) -> IntArray:
+    """Keep the labellings' counts as far as they show chance, not the true classes.
+
+    In a small design, many labellings keep the true line between some classes and the
+    rest, and so repeat the true calls. The true one itself counts for a single call,
+    which stands for the luck of beating so few others.
+    """
+    contrasts, labels = design.contrasts, design.labels
+    k = contrasts.shape[1]
+    tables = [np.bincount(labels * k + z, minlength=k * k) for z in labellings]
+    overlaps = contrasts @ np.reshape(tables, (-1, k, k)) @ contrasts.T
+    lines = (np.linalg.svd(overlaps, compute_uv=False) > 1 - _TIE).sum(axis=1)
+    # A line around a single sample is no evidence: it may be an outlier.
+    single = np.bincount(labels, minlength=k) == 1
+    around_one = single[labellings[:, single[labels]]].sum(axis=1)
+    true, unrelated = lines == k - 1, lines <= around_one
+    if not unrelated.any():
+        return counts
+    return np.where(true[:, None], 1, counts)[true | unrelated]
 
 
 def _least_false(counts: IntArray, pi0: float) -> FloatArray:
@@ -110,11 +125,8 @@ def analyse(
     called = count_beyond(np.searchsorted(ascending, sides[0]))
     null_called = count_beyond(null_below.reshape(-1, *np.shape(sides)))
     n_false = pi0 * np.quantile(null_called[:, 0], fdr_quantile, axis=0)
-    either_side = null_called.max(axis=1)
-    # In a small design the true labelling comes up too, and repeats every call. It
-    # counts for one, which stands for the luck of beating so few others.
-    either_side[_same_as_true(design.labels, labellings)] = 1
-    adjusted = np.maximum(n_false, _least_false(either_side, pi0))
+    by_chance = _chance_counts(design, labellings, null_called.max(axis=1))
+    adjusted = np.maximum(n_false, _least_false(by_chance, pi0))
     rates, adjusted_rates = [n_false, adjusted] / np.where(called > 0, called, np.nan)
 
     capped = np.fmin(rates, 1.0)

@@ -70,7 +70,7 @@ def test_agrees_with_samr(case, data_folder, monkeypatch):
 
 
 @pytest.mark.parametrize("n_features", [3, 60, 777])
-@pytest.mark.parametrize("n_classes", [2, 4, "paired"])
+@pytest.mark.parametrize("n_classes", [2, 4, 8, "paired"])
 def test_agrees_with_the_literal_definition(n_classes, n_features):
     rng = np.random.default_rng(n_features)
     X = rng.normal(size=(18, n_features)) * rng.lognormal(size=n_features) + 10
@@ -165,6 +165,18 @@ def test_realised_fdr_holds_on_real_correlated_features(load_matrix):
 def test_tiny_designs_call_clear_features_and_seldom_noise(n_samples):
     assert fit(*planted(n_samples, 500, 30, 10)).significant_[:30].all()
     assert false_shares(lambda seed: planted(n_samples, 500, 0, 0, seed), 0)[0] <= 0.1
+
+
+@pytest.mark.parametrize("n_raised", [1, 2])
+@pytest.mark.parametrize("sizes", [(2, 2, 2), (2, 2, 3), (3, 3, 3), (2,) * 4, (2,) * 6])
+def test_small_classes_do_not_hide_a_clear_change(sizes, n_raised):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(0).normal(size=(y.size, 400))
+    X[y < n_raised, :40] += 10
+    for seed in range(10):
+        called = SAMSelector(random_state=seed).fit(X, y).significant_
+        assert called[:40].all()
+        assert called.sum() < 55
 
 
 def test_one_clear_feature_is_called():
