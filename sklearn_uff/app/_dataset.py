@@ -103,10 +103,14 @@ def load_file(path: str, reading: Reading, *, uploaded: bool = False) -> Dataset
         labels, label_steps = _load_labels(matrix, reading, uploaded)
     name = Path(path).resolve().name
     sheet = f", sheet {matrix.sheet}" if matrix.sheet else ""
+    text = "Read {} ({} format{}): {:,} samples x {:,} features.".format(
+        name, matrix.format, sheet, *matrix.data.shape
+    )
+    aside = [*matrix.feature_annotations, *matrix.sample_annotations]
+    if aside and matrix.format == "table":
+        text += f" Columns kept as annotations, not values: {', '.join(aside)}."
     step = Step(
-        "Read {} ({} format{}): {:,} samples x {:,} features.".format(
-            name, matrix.format, sheet, *matrix.data.shape
-        ),
+        text,
         "from sklearn_uff.io import read_matrix\n"
         f"matrix = {call('read_matrix', shown_path(path, uploaded), **given)}\n"
         "X, names = matrix.data, matrix.feature_names",

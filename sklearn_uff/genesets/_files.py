@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import re
+import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -30,6 +31,8 @@ _OBO_TAGS = (
 )
 # The second column of a GMT file is often a link or a placeholder.
 _NOT_A_NAME = re.compile(r"https?://.*|n/?a|none|null", re.IGNORECASE)
+# Enrichr writes a weight after each gene.
+_WEIGHT = re.compile(r",-?\d+\.\d+(?=\t|\s*$)")
 
 
 def _lines(path: FilePath) -> Iterator[str]:
@@ -49,8 +52,12 @@ def read_gmt(path: FilePath) -> tuple[dict[str, set[str]], dict[str, str]]:
     sets: dict[str, set[str]] = {}
     names = {}
     for number, line in enumerate(_lines(path), start=1):
-        set_id, *fields = map(str.strip, line.split("\t"))
+        set_id, *fields = map(str.strip, _WEIGHT.sub("", line).split("\t"))
         genes = set(fields[1:]) - {""}
+        if number == 2 and genes and all(map(_NOT_A_NAME.fullmatch, {set_id, *genes})):
+            raise ValueError(
+                f"{path} has a set in each column, as GMX files do. Transpose it."
+            )
         if set_id.startswith("#") or not (genes or (set_id and not fields)):
             continue
         if not (set_id and genes):
@@ -67,6 +74,14 @@ def read_gmt(path: FilePath) -> tuple[dict[str, set[str]], dict[str, str]]:
             names[set_id] = fields[0]
     if not sets:
         raise ValueError(f"{path} holds no gene sets.")
+    members = set().union(*sets.values())
+    if 2 * sum(name in members for name in names.values()) > len(sets):
+        warnings.warn(
+            f"The second column of {path} is read as the sets' descriptions, but it "
+            "holds genes. If they are members, put a column of 'na' before them.",
+            UserWarning,
+            stacklevel=3,
+        )
     return sets, names
 
 

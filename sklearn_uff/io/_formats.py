@@ -100,7 +100,7 @@ def _read_gct(source: Source, options: Options) -> Matrix:
     matrix = read_table(
         source, options, header=2, skip=skip, identifiers=0, first_value=first
     )
-    columns, rows = matrix.data.shape
+    columns, rows = len(matrix.data), matrix.data.shape[1] + matrix.n_rows_left_out
     if rows != n_rows or (columns != n_columns and options.columns is None):
         raise ValueError(
             f"the second line announces {n_rows} features and {n_columns} samples, "

@@ -145,16 +145,18 @@ def _read_annotations(
 
 def _read_sheet(source: Source, wanted: Names | None) -> Table:
     rows = [[as_text(cell) for cell in row] for row in source.rows()]
-    rows = [row for row in rows[find_header(source.head()) :] if any(row)]
+    lines = rows[find_header(source.head()) :]
+    rows = [row for row in lines if any(row)]
     known = set(() if wanted is None else wanted)
     # Spaces separate columns only where that sets the samples' names apart.
     if source.delimiter == " " and not known.intersection(row[0] for row in rows):
         rows = [[" ".join(row)] for row in rows]
     if all(sum(map(bool, row)) == 1 for row in rows):
-        return _read_list(as_names("".join(row) for row in rows), wanted)
+        has_blank = not all(map(any, lines[: len(rows)]))
+        return _read_list(as_names("".join(row) for row in rows), wanted, has_blank)
     # A header names no sample, and its last title is not one of the labels below it.
     repeated = any(row[-1] == rows[0][-1] != "" for row in rows[1:])
-    if known.intersection(rows[0]) or repeated:
+    if known.intersection(rows[0]) or (repeated and rows[0][0]):
         rows.insert(0, [str(place + 1) for place in range(len(rows[0]))])
     titles = align_header(rows[0], rows[1:])
     for row in rows[1:]:
@@ -168,12 +170,25 @@ def _read_sheet(source: Source, wanted: Names | None) -> Table:
     return table
 
 
-def _read_list(cells: Names, wanted: Names | None) -> Table:
+def _read_list(cells: Names, wanted: Names | None, has_blank: bool) -> Table:
     one_over = wanted is not None and len(cells) == len(wanted) + 1
-    if cells[0] not in cells[1:] and (
-        one_over or _LABEL.fullmatch(simplified(cells[0]))
-    ):
+    if cells[0] in cells[1:]:
+        return {"label": cells}
+    if one_over or _LABEL.fullmatch(simplified(cells[0])):
         return {cells[0]: cells[1:]}
+    doubt = f"{listed(cells[:1])} occurs only on the first line, and may be a title"
+    if has_blank:
+        raise ValueError(
+            f"{doubt}; an empty line may be a sample without a label. Fill in or "
+            "remove the empty lines."
+        )
+    if wanted is None and len(cells) > 2 * len(set(cells)) - 2 > 0:
+        warnings.warn(
+            f"{doubt}, but is read as a label. Write 'label' above the first label, "
+            "or give `sample_names`.",
+            UserWarning,
+            stacklevel=5,
+        )
     return {"label": cells}
 
 

@@ -1,6 +1,7 @@
 """Where a table's header is, and which of its columns hold what."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -24,12 +25,19 @@ _IDENTIFIER = re.compile(
 _ID_SUFFIX = re.compile(r"[ ._-](?i:id)$|[a-z]ID$|^No\.?$|^#$")
 # In the first column these announce names; elsewhere "Patient" may be a sample.
 _CORNER = re.compile(rf"{_THING}s?|ids|no|ppm|time|wavelength")
-_ABOUT_ANYTHING = "description|notes?|comments?|remarks?|mean|average|median|sum|total"
+_ABOUT_ANYTHING = (
+    "description|notes?|comments?|remarks?|mean|average|median|sum|total|sd|std?dev|sem"
+)
+# Germinal centre, room temperature, short day: these name samples too.
+_DOUBTFUL = re.compile("gc|rt|sd|sem")
+_UNIT = re.compile(r"[(\[](k?bp?|nt|k?da|s|sec|min|h|d|days?|y|years?|%)[)\]]$", re.I)
 #: The annotations to expect, by where the features are.
 _ANNOTATIONS = {
     "rows": re.compile(
         r"(gene|transcript|effective|eff)?(length|start|end|type|biotype)|chr|chrom"
-        r"|chromosome|strand|position|width|gc(content|percent)?|rt|retentiontime"
+        r"|chromosome|strand|position|width|gc(content|percent)?|(row)?retentiontime"
+        r"|stop|(start|end|stop)pos(ition)?|(chrom|tx|cds)(start|end)|rt|rowmz"
+        r"|(mz|rt)(med|min|max)|npeaks|lfcse|stat|logcpm|aveexpr"
         r"|(adj)?pval(ue)?|padj|qvalue|fdr|log2?(fc|foldchange)|basemean"
         rf"|{_ABOUT_ANYTHING}"
     ),
@@ -58,13 +66,33 @@ def names_identifiers(title: str) -> bool:
 
 def names_annotation(title: str, features: str | None) -> bool:
     """Say whether a title, such as ``Length`` or ``Batch``, rules out measurements."""
-    simple = simplified(title)
+    simple = simplified(_UNIT.sub("", title))
     return bool(
         _IDENTIFIER.fullmatch(simple)
         or _ID_SUFFIX.search(title)
         or (features and _ANNOTATIONS[features].fullmatch(simple))
         or (features == "columns" and title == "y")
     )
+
+
+def warn_of_doubtful_annotations(
+    titles: Row, annotations: Sequence[int], values: Sequence[int]
+) -> None:
+    """Name the columns whose place, or lack of company, belies their titles."""
+    doubtful = [
+        titles[at]
+        for at in annotations
+        if values[0] < at < values[-1]
+        or (len(annotations) == 1 and _DOUBTFUL.fullmatch(simplified(titles[at])))
+    ]
+    if doubtful:
+        warnings.warn(
+            f"The columns {listed(doubtful, 10)} are read as annotations, for their "
+            f"titles, and {listed([titles[at] for at in values])} as values. If that "
+            "is wrong, pick the columns of values with `columns`.",
+            UserWarning,
+            stacklevel=5,
+        )
 
 
 def find_header(head: Sequence[Row]) -> int:

@@ -88,7 +88,8 @@ def _read_columns(path: Path) -> sparse.csr_array:
 def read_mtx(path: Path) -> Matrix:
     """Read a Matrix Market file on its own, numbering its rows and columns."""
     data = _read_columns(path)
-    return Matrix(data, *(Axis(as_names(range(1, size + 1))) for size in data.shape))
+    samples, features = (Axis(as_names(range(1, size + 1))) for size in data.shape)
+    return Matrix(data, samples, features)
 
 
 def read_10x(path: Path, encoding: str) -> Matrix:

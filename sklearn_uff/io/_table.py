@@ -1,7 +1,6 @@
 """The table reader. Each tabular format is a few lines on top of it."""
 
 import re
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,9 +12,8 @@ from .._utils.typing import FloatArray, MatrixLike, Table
 from . import _layout
 from ._names import Names, as_names, as_text, listed, make_unique
 from ._numbers import AMBIGUOUS, MISSING, Notation, find_decimal_mark
+from ._rows import check_rows_are_features, measured_rows
 from ._sources import GEO_END, Columns, Row, Source
-
-_SUMMARY = re.compile(r"(grand |column )?(totals?|sum|mean|average):?|__\w+", re.I)
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,7 @@ class Matrix:
     data: MatrixLike
     samples: Axis
     features: Axis
+    n_rows_left_out: int = 0
 
 
 def read_table(
@@ -98,8 +97,11 @@ def read_table(
     names = as_names(numbered if identifiers is None else columns[identifiers])
     if closed and names[-1] != GEO_END:
         raise ValueError(f"the file is cut short: its last line must be {GEO_END}.")
-    end = _end_of_data(names)
-    names, columns = names[:end], [column[:end] for column in columns]
+    end = len(names) - (names[-1] == GEO_END)
+    beside = [column for at, column in enumerate(columns) if at != identifiers]
+    measured = measured_rows(names[:end], beside)
+    rows = slice(end) if measured.all() else np.flatnonzero(measured)
+    names, columns = names[rows], [column[rows] for column in columns]
 
     candidates = [
         at
@@ -110,7 +112,7 @@ def read_table(
     ]
     if not first_value:
         candidates = _value_columns(candidates, columns, notation, picked is not None)
-    if not candidates or not end:
+    if not candidates or not names.size:
         raise ValueError(f"found no numbers below the header {listed(titles)}.")
     others = sorted(set(range(len(titles))) - {*candidates, identifiers})
     keys = make_unique(as_names(titles[at] for at in others))
@@ -119,7 +121,11 @@ def read_table(
     }
     samples = np.array([titles[at] for at in candidates], dtype=object)
     data = _values([columns[at] for at in candidates], samples, names, notation)
-    return Matrix(data, Axis(samples), Axis(names, annotations))
+    if options.features == "rows" and not first_value:
+        check_rows_are_features(samples, names, data)
+    if options.features and not (picked or first_value):
+        _layout.warn_of_doubtful_annotations(titles, others, candidates)
+    return Matrix(data, Axis(samples), Axis(names, annotations), end - names.size)
 
 
 def _find_notation(source: Source, body: Sequence[Row], options: Options) -> Notation:
@@ -169,21 +175,6 @@ def _pick(titles: Row, pattern: re.Pattern[str] | None) -> list[int] | None:
             f"`columns` ({pattern.pattern!r}) matches none of {listed(titles, 8)}."
         )
     return picked
-
-
-def _end_of_data(names: Names) -> int:
-    """Return the number of rows above the totals and counters that close a table."""
-    last = end = len(names) - (names[-1] == GEO_END)
-    while end and _SUMMARY.fullmatch(names[end - 1]):
-        end -= 1
-    if end < last:
-        warnings.warn(
-            f"The closing rows {listed(names[end:last], 10)} are summaries, not "
-            "measurements, and are left out.",
-            UserWarning,
-            stacklevel=5,
-        )
-    return end
 
 
 def _value_columns(

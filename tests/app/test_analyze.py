@@ -270,3 +270,10 @@ def test_real_files(data_folder, tmp_path, monkeypatch, name, flags, shape):
     assert main(["analyze", str(files / name), "-o", "out", *flags]) == 0
     found = len(table("samples")), len(table("features"))
     assert found == repeat()["X"].shape == (shape or found)
+
+
+@quick
+def test_the_report_names_the_columns_that_were_set_aside(analyze, frame):
+    analyze(frame.rename(columns={"s11": "Total"}))
+    assert len(table("samples")) == 11
+    assert "annotations, not values: Total." in report()

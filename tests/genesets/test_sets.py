@@ -140,6 +140,16 @@ def test_files_as_people_save_them(saving, suffix, write):
     assert sets.names == {"one": "First set", "two": ""}
 
 
+def test_gmt_with_weights(write):
+    sets = GeneSets.from_gmt(write("g", "one\t\tA,1.0\t2,3-DPG\tB,0.25\r\n"))
+    assert sets == {"one": {"A", "B", "2,3-DPG"}}
+
+
+def test_gmt_without_descriptions(write):
+    with pytest.warns(UserWarning, match="second column .* holds genes"):
+        GeneSets.from_gmt(write("g", "one\tA\tB\tC\ntwo\tB\tA\n"))
+
+
 def test_gmt_from_a_spreadsheet(write):
     sets = GeneSets.from_gmt(write("g", 'Title\t\t\n\t\t\n"a, b"\tna\tA\t\n'))
     assert sets == {"a, b": {"A"}}
@@ -153,9 +163,10 @@ def test_gmt_from_a_spreadsheet(write):
         (GMT.encode("utf-16"), "UTF-8"),
         (gzip.compress(GMT.encode()), r"ends in \.gz"),
         ("", "no gene sets"),
+        ("one\ttwo\tthree\nna\tna\tna\nA\tB\tC\n", "GMX"),
     ],
     # Gzip's bytes hold the time, and every test worker must find the same names.
-    ids=["commas", "repeated id", "utf-16", "gzip", "empty"],
+    ids=["commas", "repeated id", "utf-16", "gzip", "empty", "gmx"],
 )
 def test_bad_gmt(content, message, write):
     with pytest.raises(ValueError, match=message):

@@ -106,3 +106,17 @@ def test_real_labels(data_folder, load_matrix):
     series = files / "gse201926_series_matrix.txt.gz"
     counts = load_matrix("gse201926_counts")
     assert len(read_labels(series, sample_names=counts.samples, column="title")) == 12
+
+
+def test_a_title_does_not_make_up_for_a_missing_label(write):
+    with pytest.raises(ValueError, match="empty line"):
+        read_labels(write("tissue\nlung\n\nlung\n"), sample_names=SAMPLES)
+
+
+def test_a_likely_title_is_not_taken_for_a_label_unsaid(write):
+    with pytest.warns(UserWarning, match="'tissue' occurs only on the first line"):
+        assert len(read_labels(write("tissue\nT\nT\nN\nN\n"))) == 5
+
+
+def test_a_series_as_pandas_saves_it(write):
+    assert list(read_labels(write(",0\n0,0\n1,0\n2,1\n"))) == ["0", "0", "1"]

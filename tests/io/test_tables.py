@@ -200,10 +200,72 @@ def test_symbols_turned_into_dates_are_listed(read, date):
     assert matrix.feature_names[2] == date
 
 
-@pytest.mark.parametrize("name", ["Total", "__no_feature"])
-def test_closing_summaries_are_left_out(read, name):
-    with pytest.warns(UserWarning, match=name):
-        assert_clean(read(CLEAN + f"{name},1,2,3\n"))
+def with_rows(rows, at):
+    lines = CLEAN.splitlines()
+    return "\n".join([*lines[:at], *rows.split(";"), *lines[at:]]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "at"),
+    [
+        ("Total,1,2,3", 4),
+        ("__no_feature,1,2,3", 4),
+        ("__no_feature,1,2,3", 2),
+        ("N_unmapped,1,2,3;N_noFeature,1,2,3", 1),
+        ("Mean,1,2,3;SD,1,2,3", 4),
+        ("Note: values are log2,,,", 4),
+        ("Total,1,2,3;* from the second run,,,", 4),
+    ],
+)
+def test_summaries_and_notes_are_left_out(read, rows, at):
+    with pytest.warns(UserWarning, match=rows.split(",")[0]):
+        assert_clean(read(with_rows(rows, at)))
+
+
+def test_genes_named_like_summaries_stay(read):
+    assert read(CLEAN + "MAX,1,2,3\nsd,1,2,3\n").data.shape == (3, 5)
+    assert read(CLEAN + "PC: 34,1,2,3\n").data.shape == (3, 4)
+    with pytest.warns(UserWarning, match="Total"):
+        assert read(CLEAN + "MAX,1,2,3\nTotal,1,2,3\n").feature_names[-1] == "MAX"
+
+
+def test_counters_count_towards_the_size_of_a_gct_file(write):
+    text = "#1.2\n2\t2\nName\tDescription\ta\tb\nN_unmapped\t\t1\t2\nA\t\t3\t4\n"
+    with pytest.warns(UserWarning, match="N_unmapped"):
+        assert_array_equal(read_matrix(write(text)).data, [[3], [4]])
+
+
+@pytest.mark.parametrize(("row", "at"), [("Label,0,0,1", 1), ("Batch,1,2,2", 4)])
+def test_a_row_about_the_samples_is_no_feature(read, row, at):
+    with pytest.raises(ValueError, match="describe the samples"):
+        read(with_rows(row, at))
+
+
+@pytest.mark.parametrize("index_name", [None, "gene"])
+@pytest.mark.parametrize("levels", [None, ["genotype", "mouse"]])
+def test_two_levels_of_titles_are_refused(read, levels, index_name):
+    titles = pd.MultiIndex.from_product([["WT", "KO"], [1, 2]], names=levels)
+    frame = pd.DataFrame(np.eye(4) / 2, pd.Index([*"abcd"], name=index_name), titles)
+    with pytest.raises(ValueError, match="second header"):
+        read(frame.to_csv())
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Stop", "end_position", "chromStart", "lfcSE", "row m/z", "rtmed", "Length (bp)"],
+)
+def test_annotations_of_common_tools(read, title):
+    matrix = read(with_column(f"{title},1,2,3", 1))
+    assert_clean(matrix)
+    assert list(matrix.feature_annotations) == [title]
+
+
+@pytest.mark.parametrize(("title", "at"), [("GC", 1), ("SD", 4), ("Start", 2)])
+def test_a_sample_named_like_an_annotation_does_not_vanish_unsaid(read, title, at):
+    text = with_column(f"{title},1,2,3", at)
+    with pytest.warns(UserWarning, match=f"'{title}' are read as annotations"):
+        assert_clean(read(text))
+    assert title in read(text, columns="^[A-Z]").sample_names
 
 
 def test_a_pattern_picks_the_columns(read):
