@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from .._utils.checks import check_n_jobs, check_number, make_rng
 from .._utils.frames import validate_wide
+from .._utils.gaps import unmasked
 from .._utils.typing import MatrixLike, Seed
 from .blocks import is_dask
 from .criteria import CRITERIA, Criterion, CriterionLike, Custom
@@ -75,7 +76,7 @@ def check_matrix(
     elif estimator is not None:
         X = validate_wide(estimator, X, reset=reset, **options)
     else:
-        X = check_array(X, input_name="X", **options)
+        X = check_array(unmasked(X), input_name="X", **options)
     if min(X.shape) < min_size:
         raise ValueError(
             f"At least {min_size} samples and {min_size} features are needed; got "

@@ -5,6 +5,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_X_y, validate_data
 
+from .gaps import unmasked
 from .typing import MatrixLike
 
 
@@ -17,7 +18,7 @@ def validate_wide(
     """
     dense_frame = hasattr(X, "iloc") and not hasattr(X, "sparse")
     if not dense_frame or (values := X.to_numpy()).dtype.kind not in "fiu":
-        return validate_data(estimator, X, *y, reset=reset, **checks)
+        return validate_data(estimator, unmasked(X), *y, reset=reset, **checks)
     if values.ndim == 2:
         validate_data(estimator, X, *y, reset=reset, skip_check_array=True)
     if y:

@@ -1,4 +1,4 @@
-"""Reading ``missing_values``, the marker of a gap."""
+"""Turning masks and ``missing_values`` into NaN, the one marker of a gap."""
 
 from numbers import Real
 from typing import Any
@@ -6,7 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import assert_all_finite
 
-from .typing import FloatArray
+from .typing import FloatArray, MatrixLike
+
+
+def unmasked(X: MatrixLike) -> MatrixLike:
+    """Write NaN in a masked array's hidden cells, which validation would uncover."""
+    return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X
 
 
 def with_nan_gaps(X: FloatArray, missing_values: Any) -> FloatArray:

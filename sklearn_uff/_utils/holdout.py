@@ -10,7 +10,7 @@ from .typing import BoolArray, IntArray
 
 def codes_of(values: Any) -> IntArray:
     """Number the distinct values, from 0."""
-    values = np.asarray(values)
+    values = np.asarray(values).ravel()
     # Objects of mixed types cannot be sorted; their text can.
     sortable = values.astype(str) if values.dtype == object else values
     return np.unique(sortable, return_inverse=True)[1]
@@ -19,7 +19,8 @@ def codes_of(values: Any) -> IntArray:
 def holds_classes(y: Any) -> bool:
     """Tell classes from None, and from a continuous or multiple target."""
     y = np.asarray(y)
-    return y.ndim == 1 and (y.dtype.kind != "f" or bool((y == np.round(y)).all()))
+    single = y.ndim > 0 and y.size == len(y)  # a column will do
+    return single and (y.dtype.kind != "f" or bool((y == np.round(y)).all()))
 
 
 class Units:

@@ -89,8 +89,6 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         return self._fill(X, dtype)
 
     def _validate(self, X: MatrixLike, *, reset: bool) -> tuple[FloatArray, np.dtype]:
-        if isinstance(X, np.ma.MaskedArray):  # validation would drop the mask
-            X = np.where(X.mask, np.nan, X.data)
         X = validate_wide(
             self,
             X,

@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import check_array
 
 from .._utils.checks import as_count, check_count, check_n_jobs, check_number, make_rng
+from .._utils.gaps import unmasked
 from .._utils.holdout import Units, holds_classes, uses_labels
 from .._utils.labels import refuse_missing
 from .._utils.quality import check_quality_func, measure_quality
@@ -89,7 +90,9 @@ def selection_curve(
     check_n_jobs(n_jobs)
     check_quality_func(quality_func)
     score_funcs = _check_score_funcs(score_funcs)
-    X = check_array(X, accept_sparse="csr", ensure_min_samples=2, input_name="X")
+    X = check_array(
+        unmasked(X), accept_sparse="csr", ensure_min_samples=2, input_name="X"
+    )
     n_samples, n_features = X.shape
     counts = _check_sizes(sizes, n_features)
     y = None if y is None else np.asarray(y)
@@ -97,7 +100,7 @@ def selection_curve(
     rng = make_rng(random_state)
     if quality_func is None:
         refuse_missing("y", y)
-        if not holds_classes(y):
+        if np.ndim(y) != 1 or not holds_classes(y):
             raise ValueError("Pass the classes as a 1-D `y`, or a `quality_func`.")
         quality_func = partial(_kmeans_quality, seed=int(rng.integers(2**31)))
 

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
 from .._spectrum import check_finite
+from .._utils.gaps import unmasked
 from .._utils.typing import FloatArray, MatrixLike
 
 # The ridge penalty, in units of the mean eigenvalue.
@@ -72,7 +73,7 @@ def explain_outliers(X: MatrixLike, rows: ArrayLike) -> FloatArray:
     42
     """
     X = check_array(
-        X,
+        unmasked(X),
         dtype=np.float64,
         ensure_all_finite=False,
         ensure_min_samples=3,

@@ -51,7 +51,6 @@ def _labels_training_samples(detector: "UDOOutlierDetector") -> bool:
 
 def _classes_in(y: Any) -> IntArray | None:
     """Number the classes; whole numbers that mostly differ, such as ages, are none."""
-    y = np.squeeze(np.asarray(y))
     if not holds_classes(y):
         return None
     classes = codes_of(y)

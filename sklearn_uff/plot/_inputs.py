@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
+from .._utils.gaps import unmasked
 from .._utils.typing import MatrixLike
 
 
@@ -24,7 +25,10 @@ def require_fitted(estimator: Any, attribute: str, example: str) -> None:
 def as_matrix(X: MatrixLike, selector: Any = None) -> Any:
     """Return X as an array or a CSR matrix, as wide as `selector` expects."""
     X = check_array(
-        X, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False
+        unmasked(X),
+        accept_sparse="csr",
+        dtype=[np.float64, np.float32],
+        ensure_all_finite=False,
     )
     _check_squares(X.data if sparse.issparse(X) else X.ravel("K"))
     if selector is not None and X.shape[1] != selector.n_features_in_:

@@ -11,6 +11,7 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
+from .._utils.gaps import unmasked
 from .._utils.typing import MatrixLike
 from ..selection import MissingRateFilter
 
@@ -91,7 +92,7 @@ def _steps(estimator: Any) -> Iterator[Any]:
 
 
 def _as_array(X: MatrixLike) -> Any:
-    return check_array(X, accept_sparse="csr", ensure_all_finite="allow-nan")
+    return check_array(unmasked(X), accept_sparse="csr", ensure_all_finite="allow-nan")
 
 
 def _has_gaps(X: Any) -> bool:

@@ -5,17 +5,16 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from .._utils.checks import check_number
 from .._utils.frames import validate_wide
 from .._utils.gaps import with_nan_gaps
-from .._utils.typing import BoolArray, MatrixLike
+from .._utils.selector import SupportMixin
+from .._utils.typing import MatrixLike
 
 
-class MissingRateFilter(SelectorMixin, BaseEstimator):
+class MissingRateFilter(SupportMixin, BaseEstimator):
     """Drop the features that are missing in too many training samples.
 
     Parameters
@@ -89,10 +88,6 @@ class MissingRateFilter(SelectorMixin, BaseEstimator):
             )
         self.support_ = self.missing_rates_ <= max(self.max_missing_rate, lowest)
         return self
-
-    def _get_support_mask(self) -> BoolArray:
-        check_is_fitted(self, "support_")
-        return self.support_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

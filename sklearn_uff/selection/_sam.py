@@ -5,21 +5,21 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
 from .._utils.checks import check_flag, check_number, make_rng
 from .._utils.frames import validate_wide
 from .._utils.labels import refuse_missing
 from .._utils.ranking import best_first, ranks_of
-from .._utils.typing import BoolArray, IntArray, MatrixLike, Seed
+from .._utils.selector import SupportMixin
+from .._utils.typing import IntArray, MatrixLike, Seed
 from ._sam_fdr import analyse
 from ._sam_statistic import paired_design, shuffle_labels, swap_pairs, unpaired_design
 
 
-class SAMSelector(SelectorMixin, BaseEstimator):
+class SAMSelector(SupportMixin, BaseEstimator):
     """Select the features that differ between classes, at a false discovery rate.
 
     Significance Analysis of Microarrays [1]_ scores each feature by a moderated
@@ -189,10 +189,6 @@ class SAMSelector(SelectorMixin, BaseEstimator):
         for name in ("n_permutations", "min_features_to_select"):
             check_number(name, getattr(self, name), integer=True, at_least=1)
         check_flag("paired", self.paired)
-
-    def _get_support_mask(self) -> BoolArray:
-        check_is_fitted(self, "support_")
-        return self.support_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,9 +5,7 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from .._spectrum import (
     CriterionLike,
@@ -27,13 +25,14 @@ from .._utils.checks import (
 )
 from .._utils.progress import progress
 from .._utils.ranking import ranks_of
-from .._utils.typing import BoolArray, MatrixLike, Seed
+from .._utils.selector import SupportMixin
+from .._utils.typing import MatrixLike, Seed
 from ._diagnostics import applicability_of
 from ._scores import check_method, decompose_features, warn_if_doubtful
 from ._strategies import SEARCHES
 
 
-class UFFSelector(SelectorMixin, BaseEstimator):
+class UFFSelector(SupportMixin, BaseEstimator):
     """Select, without labels, the features that add most to the SVD entropy.
 
     A feature scores the entropy of the matrix minus the entropy without it. Features
@@ -245,10 +244,6 @@ class UFFSelector(SelectorMixin, BaseEstimator):
             return super().transform(X)
         columns = self.get_support(indices=True)
         return check_matrix(X, self, reset=False, min_size=1)[:, columns]
-
-    def _get_support_mask(self) -> BoolArray:
-        check_is_fitted(self, "support_")
-        return self.support_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
-from sklearn.feature_selection import SelectorMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import (
@@ -16,7 +15,7 @@ from sklearn.utils.metadata_routing import (
     MethodMapping,
     process_routing,
 )
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import has_fit_parameter
 
 from .._utils.checks import (
     check_count,
@@ -29,8 +28,9 @@ from .._utils.frames import validate_wide
 from .._utils.holdout import Units
 from .._utils.quality import check_quality_func
 from .._utils.ranking import best_first, ranks_of
+from .._utils.selector import SupportMixin
 from .._utils.tasks import Tasks
-from .._utils.typing import BoolArray, MatrixLike, Seed
+from .._utils.typing import MatrixLike, Seed
 from ._draws import MIN_SAMPLES, check_perturbations, check_rates, plan_draws
 from ._protocol import run_protocol
 from ._runs import Experiment, Samples
@@ -44,7 +44,7 @@ from ._wrapped import (
 )
 
 
-class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
+class PerturbationStability(SupportMixin, MetaEstimatorMixin, BaseEstimator):
     """Select the features that stay selected when samples or values are lost.
 
     The selector is fitted again and again, with a share of the samples removed, or
@@ -273,10 +273,6 @@ class PerturbationStability(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
                 stacklevel=3,
             )
         return max(1, int(count))
-
-    def _get_support_mask(self) -> BoolArray:
-        check_is_fitted(self, "support_")
-        return self.support_
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Route the metadata of `fit` to this estimator and to the selector.

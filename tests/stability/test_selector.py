@@ -421,3 +421,16 @@ def test_rate_that_leaves_too_few():
 def test_bad_parameters(options, message):
     with pytest.raises(ValueError, match=message):
         quick(**options).fit(X)
+
+
+def test_a_column_of_classes_is_stratified_too():
+    X, y = make_expression(20, 50, random_state=0).data, np.arange(20) < 3
+    rare = []
+
+    def note_rare(X, y):
+        rare.append(y.sum())
+        return 0.0
+
+    options = {"perturbations": "samples", "rates": [0.5], "n_repeats": 30}
+    quick(UFFSelector(5), quality_func=note_rare, **options).fit(X, y[:, None])
+    assert set(rare) == {1, 2}
