@@ -140,6 +140,9 @@ class Visit:
 
     async def _take_matrix(self) -> None:
         paths = await self._upload("matrix")
+        if paths[1:] and not any(".mtx" in path.suffixes for path in paths):
+            self.problem.set("Choose one file, or the three files of a 10x folder.")
+            paths = []
         self._start_over(paths[0].parent if paths[1:] else next(iter(paths), None))
 
     def _take_example(self) -> None:
@@ -174,7 +177,7 @@ class Visit:
             return
         self.result.set(None)
         try:
-            options = _read_options(self.input, self.attached["gene_sets"]())
+            options = self._options()
         except ValueError as error:
             self.problem.set(error)
             return
@@ -220,9 +223,20 @@ class Visit:
     def _reading_controls(self) -> Any:
         return None if self.source() in (None, _EXAMPLE) else _page.reading_controls()
 
+    def _options(self) -> Options:
+        return _read_options(self.input, self.attached["gene_sets"]())
+
+    def _is_stale(self) -> bool:
+        result = self.result()
+        try:
+            return result is not None and result[0].options != self._options()
+        except ValueError:
+            return True
+
     def _message(self) -> Any:
         if not (problem := self.problem()):
-            return None
+            stale = "The options have changed since this report. Press Analyze again."
+            return _page.alert(stale, "warning") if self._is_stale() else None
         kind = "info" if isinstance(problem, AmbiguousFileError) else "danger"
         return _page.alert(reword(problem, _page.LABELS), kind)
 

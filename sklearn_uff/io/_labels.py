@@ -79,7 +79,7 @@ def read_labels(
         if suffix_of(path) == ".cls":
             names, labels = None, _read_cls(path, encoding)
         else:
-            table = _read_annotations(path, sheet, encoding, wanted)
+            table = _read_annotations(path, sheet, encoding, wanted, column)
             names, labels = _choose_columns(table, column, wanted)
         if wanted is not None and names is not None:
             names, labels = wanted, _match(names, labels, wanted)
@@ -131,7 +131,11 @@ def _read_cls(path: Path, encoding: str) -> Names:
 
 
 def _read_annotations(
-    path: Path, sheet: str | int | None, encoding: str, wanted: Names | None
+    path: Path,
+    sheet: str | int | None,
+    encoding: str,
+    wanted: Names | None,
+    column: str | None,
 ) -> Table:
     if suffix_of(path) == ".h5ad":
         stored = open_h5ad(path)
@@ -140,10 +144,10 @@ def _read_annotations(
     if find_format(source, "") == "geo":
         table = geo_preamble(source)[1]
         return dict(sorted(table.items(), key=lambda item: item[0] != "geo_accession"))
-    return _read_sheet(source, wanted)
+    return _read_sheet(source, wanted, column)
 
 
-def _read_sheet(source: Source, wanted: Names | None) -> Table:
+def _read_sheet(source: Source, wanted: Names | None, column: str | None) -> Table:
     rows = [[as_text(cell) for cell in row] for row in source.rows()]
     lines = rows[find_header(source.head()) :]
     rows = [row for row in lines if any(row)]
@@ -156,7 +160,9 @@ def _read_sheet(source: Source, wanted: Names | None) -> Table:
         return _read_list(as_names("".join(row) for row in rows), wanted, has_blank)
     # A header names no sample, and its last title is not one of the labels below it.
     repeated = any(row[-1] == rows[0][-1] != "" for row in rows[1:])
-    if known.intersection(rows[0]) or (repeated and rows[0][0]):
+    if known.intersection(rows[0]) or (
+        repeated and rows[0][0] and column not in rows[0]
+    ):
         rows.insert(0, [str(place + 1) for place in range(len(rows[0]))])
     titles = align_header(rows[0], rows[1:])
     for row in rows[1:]:

@@ -25,11 +25,13 @@ _IDENTIFIER = re.compile(
 _ID_SUFFIX = re.compile(r"[ ._-](?i:id)$|[a-z]ID$|^No\.?$|^#$")
 # In the first column these announce names; elsewhere "Patient" may be a sample.
 _CORNER = re.compile(rf"{_THING}s?|ids|no|ppm|time|wavelength")
-_ABOUT_ANYTHING = (
-    "description|notes?|comments?|remarks?|mean|average|median|sum|total|sd|std?dev|sem"
-)
-# Germinal centre, room temperature, short day: these name samples too.
-_DOUBTFUL = re.compile("gc|rt|sd|sem")
+_AVERAGE = "mean|average|median"
+_ABOUT_ANYTHING = f"description|notes?|comments?|remarks?|sum|total|{_AVERAGE}"
+# These name samples and genes too, so they are annotations only beside an average.
+_SPREAD = re.compile("sd|std?dev|sem")
+#: Titles that may be samples (germinal centre, room temperature), and those that
+#: settle it if they stand in the same table.
+_COMPANY = {"gc": "length|start|chr", "rt": "mz|mass"}
 _UNIT = re.compile(r"[(\[](k?bp?|nt|k?da|s|sec|min|h|d|days?|y|years?|%)[)\]]$", re.I)
 #: The annotations to expect, by where the features are.
 _ANNOTATIONS = {
@@ -38,6 +40,8 @@ _ANNOTATIONS = {
         r"|chromosome|strand|position|width|gc(content|percent)?|(row)?retentiontime"
         r"|stop|(start|end|stop)pos(ition)?|(chrom|tx|cds)(start|end)|rt|rowmz"
         r"|(mz|rt)(med|min|max)|npeaks|lfcse|stat|logcpm|aveexpr"
+        r"|n(proteotypic)?sequences|(razor)?(unique)?peptides|msmscount|molweight"
+        r"|(gene|probe|probeset|transcript|feature|metabolite|clone)s?|ensembl|locus"
         r"|(adj)?pval(ue)?|padj|qvalue|fdr|log2?(fc|foldchange)|basemean"
         rf"|{_ABOUT_ANYTHING}"
     ),
@@ -48,7 +52,7 @@ _ANNOTATIONS = {
         rf"|{_ABOUT_ANYTHING}"
     ),
 }
-DESCRIPTION = re.compile(r"description|(gene|protein)?(name|symbol|title)s?")
+DESCRIPTION = re.compile(r"description|gene|(gene|protein)?(name|symbol|title)s?")
 
 #: Enough columns to tell a header from a title, however wide the table is.
 HEAD_COLUMNS = 200
@@ -75,15 +79,24 @@ def names_annotation(title: str, features: str | None) -> bool:
     )
 
 
+def find_annotations(titles: Row, features: str | None) -> set[int]:
+    """Return the columns whose titles rule out measurements."""
+    named = {at for at, title in enumerate(titles) if names_annotation(title, features)}
+    if any(re.fullmatch(_AVERAGE, simplified(titles[at])) for at in named):
+        named |= {at for at, t in enumerate(titles) if _SPREAD.fullmatch(simplified(t))}
+    return named
+
+
 def warn_of_doubtful_annotations(
     titles: Row, annotations: Sequence[int], values: Sequence[int]
 ) -> None:
     """Name the columns whose place, or lack of company, belies their titles."""
+    company = " ".join(simplified(titles[at]) for at in [0, *annotations])
     doubtful = [
         titles[at]
         for at in annotations
         if values[0] < at < values[-1]
-        or (len(annotations) == 1 and _DOUBTFUL.fullmatch(simplified(titles[at])))
+        or not re.search(_COMPANY.get(titles[at].lower(), ""), company)
     ]
     if doubtful:
         warnings.warn(

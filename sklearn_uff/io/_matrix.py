@@ -46,8 +46,8 @@ def read_matrix(
         A regular expression, searched for in the header, that picks the columns of
         values. By default, all that are not annotations. For tables only.
     sheet : str or int, default=None
-        A workbook's sheet, by name or counted from 0. Needed unless one sheet is at
-        least four times the size of any other. Ignored for other files.
+        A workbook's sheet, by name or counted from 0. Needed unless one visible sheet
+        has four times the filled cells of any other. Ignored for other files.
     layer : str, default=None
         What to read from an h5ad file: "X" (the default), "raw" or a layer's name.
         Ignored for other files.

@@ -3,13 +3,13 @@
 import re
 import warnings
 from collections import defaultdict
-from itertools import count
 
 import numpy as np
 
 from .._utils.typing import BoolArray, FloatArray
 from ._layout import simplified
 from ._names import Names, as_text, listed
+from ._numbers import looks_measured
 from ._sources import Columns
 
 #: What HTSeq and STAR count beside the genes. Sorting can put them anywhere.
@@ -26,12 +26,15 @@ _COUNTERS = frozenset(
         "N_ambiguous",
     ]
 )
-_SUMMARY = re.compile(
-    r"(grand |column )?(totals?|sum|mean|average|median):?|__\w+", re.I
+_SUMMARIES = frozenset(
+    f"{scope}{word}{colon}"
+    for scope in ("", "grand ", "column ")
+    for word in ("total", "totals", "sum", "mean", "average", "median")
+    for colon in ("", ":")
 )
-# Some of these are genes too, so they count only below one of the above.
-_SPREAD = re.compile(r"(sd|std?[ .]?dev|std|sem?|cv|min|max|var(iance)?|n):?", re.I)
-_NOTE = re.compile(r"\w+:\s|[#*]")
+# Some of these are genes too, so they count only below a summary.
+_SPREAD = re.compile(r"(sd|std?[ .]?dev|std|sem?|cv|min|max|var(iance)?|n|count):?")
+_NOTE = re.compile(r"\w+:\s|[#*]|\S+ \S+ \S")
 _DESCRIBES_SAMPLES = re.compile(
     "(class|label|group|condition|batch|phenotype|treatment|diagnosis|subtype)(e?s)?"
     "|rep(licate)?"
@@ -39,13 +42,21 @@ _DESCRIBES_SAMPLES = re.compile(
 
 
 def measured_rows(names: Names, others: Columns) -> BoolArray:
-    """Mask out counters, and the summaries and notes that close a table."""
-    kept = np.array([name not in _COUNTERS for name in names], dtype=bool)
+    """Mask out counters and summaries, and the notes that close a table."""
+    kept = np.array(
+        [name not in _COUNTERS and name.lower() not in _SUMMARIES for name in names],
+        dtype=bool,
+    )
     for at in reversed(range(len(names))):
-        is_note = _NOTE.match(names[at]) and not any(as_text(c[at]) for c in others)
-        if is_note or _SUMMARY.fullmatch(names[at]):
+        name, cells = names[at], [text for c in others if (text := as_text(c[at]))]
+        is_note = not cells and _NOTE.match(name)
+        # A spreadsheet's automatic sum has no name, among rows that all have one.
+        is_sum = (
+            not name and all(map(looks_measured, cells)) and _named_above(names, at)
+        )
+        if is_note or is_sum or name.lower() in _SUMMARIES or name.startswith("__"):
             kept[at:] = False
-        elif not _SPREAD.fullmatch(names[at]):
+        elif cells and kept[at] and not _SPREAD.fullmatch(name.lower()):
             break
     if not kept.all():
         warnings.warn(
@@ -57,25 +68,37 @@ def measured_rows(names: Names, others: Columns) -> BoolArray:
     return kept
 
 
+def _named_above(names: Names, at: int) -> bool:
+    """Tell if the rows above this one have names, but for the nearest few."""
+    return at > 0 and bool(names[0]) and all(names[: max(0, at - 3)])
+
+
 def check_rows_are_features(samples: Names, names: Names, data: FloatArray) -> None:
-    """Refuse numbers about the samples, which only their row's name or place shows."""
-    for name in names[0], names[-1]:
-        if _DESCRIBES_SAMPLES.fullmatch(simplified(name)):
+    """Refuse a first or last row whose numbers are codes that describe the samples."""
+    for at in 0, -1:
+        codes = data[:, at]
+        if (codes != np.round(codes)).any() or len(set(codes)) == len(codes):
+            continue
+        if _DESCRIBES_SAMPLES.fullmatch(simplified(names[at])):
             raise ValueError(
-                f"the row {listed([name])} seems to describe the samples. Move it to "
-                "a sample sheet or, if it is a feature, rename it."
+                f"the row {listed([names[at]])} seems to describe the samples. Move "
+                "it to a sample sheet or, if it is a feature, rename it."
             )
-    if len(set(samples)) < len(samples) and _is_second_header(samples, names, data):
-        raise ValueError(
-            f"the titles repeat ({listed(samples)}), and the next row looks like a "
-            "second header. Join the two, so that each sample has a name of its own."
-        )
+        if at == 0 and _is_second_header(samples, names, data):
+            raise ValueError(
+                f"the titles repeat ({listed(samples)}), and the next row looks like a "
+                "second header. Join the two, so that each sample has its own name."
+            )
 
 
 def _is_second_header(samples: Names, names: Names, data: FloatArray) -> bool:
-    """Tell if the first row numbers the repeats of each title, or is laid out so."""
-    repeats: dict[str, count] = defaultdict(lambda: count(1))
-    numbered = data[:, 0].tolist() == [next(repeats[title]) for title in samples]
+    """Tell if the first row sets apart the repeats of each title, as a header would."""
+    codes = defaultdict(list)
+    for title, code in zip(samples, data[:, 0], strict=True):
+        codes[title].append(code)
+    runs = {*map(tuple, codes.values())}
+    if len(codes) == len(samples) or any(len(set(run)) < len(run) for run in runs):
+        return False
     # Pandas writes a row for each level of the titles, then one for the index's name.
     blank_second = len(names) > 1 and bool(np.isnan(data[:, 1]).all())
-    return (numbered and len(samples) > 3) or blank_second or not names[0]
+    return len(runs) == 1 or blank_second or not names[0]

@@ -208,8 +208,12 @@ class Worksheet:
         return columns
 
 
+def _n_filled(sheet: Any) -> int:
+    return sum(len(row) - row.count("") for row in sheet.to_python())
+
+
 def _choose_sheet(book: Any, sheet: str | int | None) -> str:
-    """Return the sheet asked for, or else the one that dwarfs the rest."""
+    """Return the sheet asked for, or else the visible one that dwarfs the rest."""
     names: list[str] = book.sheet_names
     if isinstance(sheet, int) and 0 <= sheet < len(names):
         return names[sheet]
@@ -217,10 +221,13 @@ def _choose_sheet(book: Any, sheet: str | int | None) -> str:
         return sheet
     if sheet is not None:
         raise ValueError(f"`sheet` must be one of {listed(names, 20)}; got {sheet!r}.")
+    visible = require("python_calamine", "app").SheetVisibleEnum.Visible
+    names = [
+        one.name for one in book.sheets_metadata if one.visible == visible
+    ] or names
     if len(names) == 1:
         return names[0]
-    sheets = map(book.get_sheet_by_name, names)
-    sizes = Counter({found.name: found.height * found.width for found in sheets})
+    sizes = Counter({name: _n_filled(book.get_sheet_by_name(name)) for name in names})
     (largest, size), (_, next_size) = sizes.most_common(2)
     if size < 4 * next_size:
         raise AmbiguousFileError(f"choose one of {listed(names, 20)} with `sheet`.")

@@ -65,18 +65,19 @@ def read_table(
     if header is None:
         header = _layout.find_header(source.head())
     head = source.head(header)
+    # Perseus describes its columns in rows below the header.
+    skip += sum(row[0].startswith("#!{") for row in head[1:] if row)
     body = head[1 + skip :]
     titles = _layout.align_header(head[0] if head else [], body)
     notation = _find_notation(source, body, options)
-    named = {
-        at
-        for at, title in enumerate(titles)
-        if _layout.names_annotation(title, options.features)
-    }
+    named = _layout.find_annotations(titles, options.features)
     text = {0, *named, *range(first_value), *_layout.text_columns(titles, body)}
     columns = source.columns(header + 1 + skip, len(titles), text, notation)
+    # A title that stands apart, with nothing below it, is a note.
     kept = [
-        at for at, title in enumerate(titles) if title or _filled(columns[at]).any()
+        at
+        for at, title in enumerate(titles)
+        if (title and (at < 2 or titles[at - 1])) or _filled(columns[at]).any()
     ]
     if len(kept) < 2:
         raise ValueError(
@@ -195,9 +196,10 @@ def _values(
     for at, column in enumerate(columns):
         data[at], stray = notation.numbers(column)
         if not titles[at]:
+            row = int(_filled(column).argmax())
             raise ValueError(
-                f"the column that starts {listed(as_names(column[:3]))} has no name. "
-                "A table needs a single header row that names each column of values."
+                f"the column with {as_text(column[row])!r} in row {names[row]!r} has "
+                "no name. Delete it, or name it in the table's single header row."
             )
         if stray.any():
             row = int(stray.argmax())

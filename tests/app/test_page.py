@@ -134,6 +134,11 @@ def test_bad_input_leaves_the_page_usable(page):
     page.click("#run")
     expect(page.frame_locator("iframe").locator("#n-selected")).to_have_text("20")
     expect(message).to_be_empty()
+    page.select_option("#transform", "log")
+    expect(message).to_contain_text("options have changed")
+    two = [{"name": name, "mimeType": "text/csv", "buffer": b"1"} for name in "ab"]
+    page.set_input_files("#matrix", two)
+    expect(message).to_contain_text("Choose one file")
 
 
 def test_the_files_of_a_10x_folder(page, data_folder):

@@ -120,3 +120,8 @@ def test_a_likely_title_is_not_taken_for_a_label_unsaid(write):
 
 def test_a_series_as_pandas_saves_it(write):
     assert list(read_labels(write(",0\n0,0\n1,0\n2,1\n"))) == ["0", "0", "1"]
+
+
+def test_a_title_that_is_also_a_label(write):
+    path = write("sample,treated\na,treated\nb,control\n")
+    assert list(read_labels(path, column="treated")) == ["treated", "control"]

@@ -79,6 +79,10 @@ SAME = {
     "row numbers": with_column(",1,2,3", 0),
     "names last": "A,B,C,gene\n1.5,-2,1234.5,TP53\n0.25,,7,NA\n9,10.5,11,007\n",
     "text before": with_column("kind,a,b,c", 1),
+    "mean and spread": each_line("{},1,2").replace("C,1,2", "C,Mean,SD"),
+    "GC beside a length": each_line("{},1,2").replace("C,1,2", "C,GC,Length"),
+    "note beside the header": each_line("{},,").replace("C,,", "C,,values in TPM"),
+    "Perseus": CLEAN.replace("C\n", "C\n#!{Type}T,E,E,E\n#!{C:Group},a,a,b\n"),
     "text after": with_column("kind,a,a,b", 4),
     "flags": with_column("kept,TRUE,FALSE,TRUE", 4),
     "gene length": with_column("Length,100,200,300", 1),
@@ -122,7 +126,7 @@ REFUSED = {
     CLEAN.replace("gene,A,B,C\n", ""): "looks like data",
     "ENSG01\t5\nENSG02\t0\n": "looks like data",
     CLEAN.replace("C\n", "C\nunit,ng,ng,ng\n"): "second header or units",
-    CLEAN.replace(",B,", ",,"): "has no name",
+    CLEAN.replace(",B,", ",,"): "'-2' in row 'TP53' has no name",
     "code,A,B\n7157,1.5,2\n4609,3,4\n": "identifiers or values",
     "\0\1\2\3" * 50: "found no table|no rows",
 }
@@ -214,11 +218,17 @@ def with_rows(rows, at):
         ("N_unmapped,1,2,3;N_noFeature,1,2,3", 1),
         ("Mean,1,2,3;SD,1,2,3", 4),
         ("Note: values are log2,,,", 4),
+        ("Total,1,2,3", 1),
+        ("Total,1,2,3;Count,3,3,3", 4),
+        ("Total,1,2,3;Counts from featureCounts,,,", 4),
+        ("Total,1,2,3;Unpublished,,,", 4),
+        (",10.75,8.5,1252.5", 4),
+        (",,3.5,", 4),
         ("Total,1,2,3;* from the second run,,,", 4),
     ],
 )
 def test_summaries_and_notes_are_left_out(read, rows, at):
-    with pytest.warns(UserWarning, match=rows.split(",")[0]):
+    with pytest.warns(UserWarning, match=f"rows '{rows.split(',')[0]}'"):
         assert_clean(read(with_rows(rows, at)))
 
 
@@ -227,6 +237,32 @@ def test_genes_named_like_summaries_stay(read):
     assert read(CLEAN + "PC: 34,1,2,3\n").data.shape == (3, 4)
     with pytest.warns(UserWarning, match="Total"):
         assert read(CLEAN + "MAX,1,2,3\nTotal,1,2,3\n").feature_names[-1] == "MAX"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gene,symbol,K562,REH,RS4,SEM\nE1,TP53,1.5,2,3,4\nE2,MYC,4,5,6,7\nE3,A,1,1,1,1",
+        "gene,ctl,ctl,trt,trt\ng1,1.5,2,3,4\ng2,NA,NA,NA,NA\ng3,4,5,6,7",
+        "gene,ctl,ctl,trt,trt\ng1,0,0,3,0\ng2,1,2,3,4\ng3,4,5,6,7",
+        "gene,A,B,C,D\ngag,1,2,3,4\ncap,1,2,3,4\nrep,0.5,2,2,4",
+        "gene,A,B,C,D\ng1,1,2,3,4\ng2,1,2,3,4\ncitric acid,,,,",
+        "gene,A,B,C,D\n,1,2,3,4\ng2,1,2,3,4\n,5,6,7,8",
+    ],
+)
+def test_real_rows_and_columns_are_not_suspected(read, text):
+    assert read(text).data.shape == (4, 3)
+
+
+def test_numeric_names_beside_row_numbers(read):
+    matrix = read(",gene,A,B\n0,7157,1,2\n1,4609,3,4\n")
+    assert list(matrix.feature_names) == ["7157", "4609"]
+    assert list(matrix.sample_names) == ["A", "B"]
+
+
+def test_symbols_beside_the_numbers_of_a_filtered_frame(read):
+    matrix = read(",gene,A,B\n0,TP53,1,2\n5,MYC,3,4\n")
+    assert list(matrix.descriptions) == ["TP53", "MYC"]
 
 
 def test_counters_count_towards_the_size_of_a_gct_file(write):
@@ -244,7 +280,7 @@ def test_a_row_about_the_samples_is_no_feature(read, row, at):
 @pytest.mark.parametrize("index_name", [None, "gene"])
 @pytest.mark.parametrize("levels", [None, ["genotype", "mouse"]])
 def test_two_levels_of_titles_are_refused(read, levels, index_name):
-    titles = pd.MultiIndex.from_product([["WT", "KO"], [1, 2]], names=levels)
+    titles = pd.MultiIndex.from_product([["WT", "KO"], [0, 24]], names=levels)
     frame = pd.DataFrame(np.eye(4) / 2, pd.Index([*"abcd"], name=index_name), titles)
     with pytest.raises(ValueError, match="second header"):
         read(frame.to_csv())
@@ -252,7 +288,16 @@ def test_two_levels_of_titles_are_refused(read, levels, index_name):
 
 @pytest.mark.parametrize(
     "title",
-    ["Stop", "end_position", "chromStart", "lfcSE", "row m/z", "rtmed", "Length (bp)"],
+    [
+        "Stop",
+        "end_position",
+        "chromStart",
+        "lfcSE",
+        "row m/z",
+        "rtmed",
+        "Length (bp)",
+        "N.Sequences",
+    ],
 )
 def test_annotations_of_common_tools(read, title):
     matrix = read(with_column(f"{title},1,2,3", 1))
@@ -260,7 +305,7 @@ def test_annotations_of_common_tools(read, title):
     assert list(matrix.feature_annotations) == [title]
 
 
-@pytest.mark.parametrize(("title", "at"), [("GC", 1), ("SD", 4), ("Start", 2)])
+@pytest.mark.parametrize(("title", "at"), [("GC", 1), ("RT", 4), ("Start", 2)])
 def test_a_sample_named_like_an_annotation_does_not_vanish_unsaid(read, title, at):
     text = with_column(f"{title},1,2,3", at)
     with pytest.warns(UserWarning, match=f"'{title}' are read as annotations"):
@@ -366,6 +411,21 @@ def test_workbook_with_notes_a_title_and_margins(workbook):
     matrix = read_matrix(path, features="rows")
     assert_clean(matrix)
     assert matrix.sheet == "Data"
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_hidden_sheet_or_a_far_cell_does_not_win(tmp_path, hidden):
+    book = Workbook()
+    for row in ROWS:
+        book.active.append(row)
+    other = book.create_sheet("Other")
+    other["A1"], other["Z900"] = "Read me", "x"
+    if hidden:
+        other.sheet_state = "hidden"
+        for row in ROWS * 9:
+            other.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert_clean(read_matrix(tmp_path / "book.xlsx", features="rows"))
 
 
 def test_sheets_of_like_size_need_a_choice(workbook):
