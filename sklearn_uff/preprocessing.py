@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from ._spectrum import check_matrix, is_dask
 from ._utils.checks import check_flag, check_number
 from ._utils.frames import validate_wide
 from ._utils.gaps import with_nan_gaps
@@ -69,7 +70,7 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
             Values on a linear scale.
         y : None
             Ignored.
@@ -79,7 +80,7 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self : object
             The transformer.
         """
-        self._prepare(X, reset=True)
+        (self._lazily if is_dask(X) else self._prepare)(X, reset=True)
         return self
 
     def transform(self, X: MatrixLike) -> MatrixLike:
@@ -87,38 +88,60 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
             Values on a linear scale.
 
         Returns
         -------
-        {ndarray, sparse matrix} of shape (n_samples, n_features)
-            float32 if `X` is, and float64 otherwise. CSR and CSC keep their format.
+        {ndarray, sparse matrix, Dask array} of shape (n_samples, n_features)
+            float32 if `X` is, and float64 otherwise. CSR and CSC keep their format,
+            and a Dask array stays lazy.
         """
-        return _log2(self._prepare(X, reset=False))
+        return self._apply(X, reset=False)
 
     def fit_transform(self, X: MatrixLike, y: object = None) -> MatrixLike:
         """Record the features and return the logarithms.
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
             Values on a linear scale.
         y : None
             Ignored.
 
         Returns
         -------
-        {ndarray, sparse matrix} of shape (n_samples, n_features)
+        {ndarray, sparse matrix, Dask array} of shape (n_samples, n_features)
             As from `transform`.
         """
-        return _log2(self._prepare(X, reset=True))
+        return self._apply(X, reset=True)
 
-    def _prepare(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
-        """Return a copy of `X` that needs only its logarithm taken."""
+    def _apply(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
+        if is_dask(X):
+            return self._lazily(X, reset=reset)
+        return _log2(self._prepare(X, reset=reset))
+
+    def _lazily(self, X: Any, *, reset: bool) -> MatrixLike:
+        """Transform each chunk when it is computed, and check its values then."""
+        from dask.array.utils import meta_from_array
+
+        self._check_parameters()
+        X = check_matrix(X, self, reset=reset, min_size=1)
+        X = X.astype(np.float32 if X.dtype == np.float32 else np.float64)
+        if self.per_million and X.numblocks[1] > 1:
+            X = X.rechunk({0: "auto", 1: -1})
+        return X.map_blocks(
+            _log2_of_chunk, meta=meta_from_array(X), **self.get_params()
+        )
+
+    def _check_parameters(self) -> None:
         check_number("floor", self.floor, also=[None])
         check_number("pseudocount", self.pseudocount, at_least=0)
         check_flag("per_million", self.per_million)
+
+    def _prepare(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
+        """Return a copy of `X` that needs only its logarithm taken."""
+        self._check_parameters()
         X = validate_wide(
             self,
             X,
@@ -175,6 +198,12 @@ class Log2Transformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.positive_only = self.floor is None or self.per_million
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _log2_of_chunk(chunk: MatrixLike, **params: Any) -> MatrixLike:
+    if 0 in chunk.shape:
+        return chunk
+    return Log2Transformer(**params)._apply(chunk, reset=True)
 
 
 def _least(values: FloatArray) -> float:

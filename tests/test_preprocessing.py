@@ -1,3 +1,4 @@
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from sklearn_uff import uff_scores
 from sklearn_uff.preprocessing import Log2Transformer
 from tests.conformance import conformance_checks
 
@@ -87,3 +89,23 @@ def test_repeated_sparse_entries_are_added_first():
     logs = Log2Transformer(pseudocount=1).fit_transform(X)
     assert_array_equal(logs.toarray(), [[2, 3, 0]])
     assert X.nnz == 3
+
+
+@pytest.mark.parametrize("per_million", [False, True])
+@pytest.mark.parametrize("kind", [np.float32, np.int64, sparse.csr_matrix])
+def test_dask_chunks(kind, per_million):
+    X = np.random.default_rng(0).poisson(1, (12, 40))
+    lazy = da.from_array(X, chunks=(5, 15)).map_blocks(kind, meta=kind(X[:0, :0]))
+    logs = Log2Transformer(pseudocount=1, per_million=per_million)
+    expected, result = logs.fit_transform(kind(X)), logs.fit(lazy).transform(lazy)
+    assert result.dtype == expected.dtype
+    assert abs(result.compute() - expected).max() < 1e-5
+    assert_allclose(uff_scores(result), uff_scores(expected), atol=1e-7)
+
+
+def test_dask_values_are_checked_when_computed():
+    result = Log2Transformer().fit_transform(da.zeros((4, 4), chunks=2))
+    with pytest.raises(ValueError, match="Zeros in data"):
+        result.compute()
+    with pytest.raises(ValueError, match="`pseudocount`"):
+        Log2Transformer(pseudocount=-1).fit(result)

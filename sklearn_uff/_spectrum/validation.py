@@ -68,6 +68,7 @@ def check_matrix(
         "accept_sparse": ("csr", "csc"),
         "ensure_all_finite": False,
     }
+    X = unmasked(X)
     if is_dask(X):
         _check_dask(X)
     if is_dask(X) or _is_plain_matrix(X):
@@ -76,7 +77,7 @@ def check_matrix(
     elif estimator is not None:
         X = validate_wide(estimator, X, reset=reset, **options)
     else:
-        X = check_array(unmasked(X), input_name="X", **options)
+        X = check_array(X, input_name="X", **options)
     if min(X.shape) < min_size:
         raise ValueError(
             f"At least {min_size} samples and {min_size} features are needed; got "

@@ -11,6 +11,8 @@ from .typing import FloatArray, MatrixLike
 
 def unmasked(X: MatrixLike) -> MatrixLike:
     """Write NaN in a masked array's hidden cells, which validation would uncover."""
+    if isinstance(getattr(X, "_meta", None), np.ma.MaskedArray):  # Dask's chunks
+        return X.map_blocks(unmasked)
     return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X
 
 

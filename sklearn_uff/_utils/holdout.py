@@ -20,7 +20,8 @@ def holds_classes(y: Any) -> bool:
     """Tell classes from None, and from a continuous or multiple target."""
     y = np.asarray(y)
     single = y.ndim > 0 and y.size == len(y)  # a column will do
-    return single and (y.dtype.kind != "f" or bool((y == np.round(y)).all()))
+    # NaN, for samples without a label, is a class of its own.
+    return single and (y.dtype.kind != "f" or not (y > np.floor(y)).any())
 
 
 class Units:

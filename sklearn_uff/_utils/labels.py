@@ -12,5 +12,9 @@ def is_missing(value: Any) -> bool:
 
 def refuse_missing(name: str, values: Any) -> None:
     """Require an entry for every sample, if `values` is given at all."""
-    if values is not None and any(map(is_missing, np.asarray(values, object).flat)):
+    if values is None or (
+        hasattr(values, "dtype") and np.asarray(values).dtype.kind in "biu"
+    ):
+        return
+    if any(map(is_missing, np.asarray(values, object).flat)):
         raise ValueError(f"`{name}` has missing values. Leave those samples out.")

@@ -79,6 +79,8 @@ class GeneSets(Mapping[str, frozenset[str]]):
         ).tocsc()
         # Row i marks set i and the sets that are more specific than it.
         self._lineage = sparse.eye_array(len(ids), dtype=bool, format="csr")
+        if isinstance(mapping, GeneSets):
+            self._lineage = mapping._lineage
 
     @classmethod
     def from_gmt(cls, path: _files.FilePath) -> Self:

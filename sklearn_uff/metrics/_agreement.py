@@ -11,6 +11,8 @@ from sklearn.metrics import pair_confusion_matrix
 from sklearn.utils import Bunch
 
 from .._utils.checks import check_number
+from .._utils.gaps import unmasked
+from .._utils.labels import refuse_missing
 
 
 def pair_jaccard_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
@@ -34,6 +36,8 @@ def pair_jaccard_score(labels_true: ArrayLike, labels_pred: ArrayLike) -> float:
     >>> pair_jaccard_score(["a", "a", "b", "b"], [0, 0, 0, 1])
     0.25
     """
+    refuse_missing("labels_true", labels_true)
+    refuse_missing("labels_pred", labels_pred)
     pairs = pair_confusion_matrix(labels_true, labels_pred)
     in_either = pairs.sum() - pairs[0, 0]
     return float(pairs[1, 1] / in_either) if in_either else 1.0
@@ -185,6 +189,13 @@ def nogueira_stability(supports: ArrayLike, *, confidence: float = 0.95) -> Bunc
     )
 
 
+def _as_values(X: Any) -> np.ndarray:
+    """Return an array with NaN for masked cells and for ``pandas.NA``."""
+    if hasattr(X, "iloc"):
+        return X.to_numpy(np.float64, na_value=np.nan)
+    return np.asarray(unmasked(X))
+
+
 def nrmse(
     X_true: ArrayLike, X_imputed: ArrayLike, mask: ArrayLike | None = None
 ) -> float:
@@ -211,7 +222,7 @@ def nrmse(
     >>> nrmse([1.0, 5.0], [2.0, 4.0])
     0.5
     """
-    true, imputed = np.asarray(X_true), np.asarray(X_imputed)
+    true, imputed = _as_values(X_true), _as_values(X_imputed)
     if true.shape != imputed.shape:
         raise ValueError(
             "`X_true` and `X_imputed` must have the same shape; got "

@@ -183,6 +183,7 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
 
         found, degrees = self._score(X)
         check_not_zero(found)
+        self.__dict__.pop("sample_indices_", None)  # they were rows of other data
         self.outlier_degree_, self.entropy_ = degrees, found.entropy
         self.threshold_ = training_cut(degrees, self.contamination, self.n_std)
         self.offset_, self._reference = -self.threshold_, None

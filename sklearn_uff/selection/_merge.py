@@ -17,7 +17,7 @@ def _as_ranks(ranking: Any) -> dict[Hashable, float]:
                 "be matched. Fit it on a dataframe, or pass dict(zip(names, ranks_))."
             )
         pairs = zip(ranking.feature_names_in_, ranking.ranks_, strict=True)
-    elif hasattr(ranking, "items"):
+    elif hasattr(ranking, "items") and not hasattr(ranking, "columns"):
         pairs = ranking.items()
     else:
         raise ValueError(

@@ -108,6 +108,7 @@ def test_a_pickle_keeps_everything_and_does_not_change_with_use(read_go):
     assert restored == sets
     assert restored.names == sets.names
     assert restored.descendants("GO:middle") == {"GO:leaf", "GO:part"}
+    assert GeneSets(sets).descendants("GO:middle") == {"GO:leaf", "GO:part"}
     assert pickle.dumps(sets) == before
 
 

@@ -119,3 +119,8 @@ def test_nrmse_refuses_shapes_that_differ():
         nrmse(np.ones((2, 2)), np.ones(2))
     with pytest.raises(ValueError, match="`mask` must be boolean"):
         nrmse([1, 2], [1, 2], [0, 1])
+
+
+def test_jaccard_names_a_missing_label():
+    with pytest.raises(ValueError, match="`labels_true` has missing values"):
+        pair_jaccard_score(["a", None, "b"], [0, 0, 1])

@@ -113,6 +113,15 @@ def test_fit_resample_spares_a_rare_class(load_matrix):
     assert rare[detector.sample_indices_].sum() > 0.75 * rare.sum()
 
 
+def test_one_missing_label_leaves_the_others_classes(planted):
+    X, y = planted.data.copy(), np.repeat([1.0, 0.0], [3, 57])
+    X[:3] **= 2
+    y[-1] = np.nan
+    detector = UDOOutlierDetector()
+    assert np.nansum(detector.fit_resample(X, y)[1]) == 3
+    assert not hasattr(detector.fit(X[:10]), "sample_indices_")
+
+
 def test_fit_resample_keeps_tiny_and_empty_classes(planted):
     X, y = planted.data.copy(), np.array(["a", *"b" * 5, *"c" * 6, *"d" * 48])
     X[:2] **= 2

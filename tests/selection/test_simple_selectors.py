@@ -80,3 +80,5 @@ def test_merges_fitted_selectors_by_name():
         merge_ranks(UFFSelector(3).fit(X.to_numpy()))
     with pytest.raises(ValueError, match="Ranks run from 1"):
         merge_ranks({"a": 0.3})
+    with pytest.raises(ValueError, match="got DataFrame"):
+        merge_ranks(X)
