@@ -27,7 +27,8 @@ _COUNTERS = frozenset(
     ]
 )
 _SUMMARIES = frozenset(
-    f"{scope}{word}{colon}"
+    case(f"{scope}{word}{colon}")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
     for scope in ("", "grand ", "column ")
     for word in ("total", "totals", "sum", "mean", "average", "median")
     for colon in ("", ":")
@@ -43,10 +44,8 @@ _DESCRIBES_SAMPLES = re.compile(
 
 def measured_rows(names: Names, others: Columns) -> BoolArray:
     """Mask out counters and summaries, and the notes that close a table."""
-    kept = np.array(
-        [name not in _COUNTERS and name.lower() not in _SUMMARIES for name in names],
-        dtype=bool,
-    )
+    unwanted = _COUNTERS | _SUMMARIES
+    kept = ~np.fromiter(map(unwanted.__contains__, names), bool, len(names))
     for at in reversed(range(len(names))):
         name, cells = names[at], [text for c in others if (text := as_text(c[at]))]
         is_note = not cells and _NOTE.match(name)
@@ -54,7 +53,7 @@ def measured_rows(names: Names, others: Columns) -> BoolArray:
         is_sum = (
             not name and all(map(looks_measured, cells)) and _named_above(names, at)
         )
-        if is_note or is_sum or name.lower() in _SUMMARIES or name.startswith("__"):
+        if is_note or is_sum or name in _SUMMARIES or name.startswith("__"):
             kept[at:] = False
         elif cells and kept[at] and not _SPREAD.fullmatch(name.lower()):
             break
