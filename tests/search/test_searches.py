@@ -75,7 +75,7 @@ def test_flaml():
 
 def test_nested_cross_validation_on_a_matrix_with_gaps(data_folder):
     X, y = lymphomas()
-    X = X[:, ::4]
+    X = X[:, ::8]
     assert np.isnan(X).any()
     assert nested_accuracy(X, y, select=False) > 0.9
     assert nested_accuracy(X, y, select=True) > 0.85
