@@ -9,6 +9,11 @@ from .gaps import unmasked
 from .typing import MatrixLike
 
 
+def is_dense_frame(X: MatrixLike) -> bool:
+    """Recognise pandas data, unless validation would turn it into a sparse matrix."""
+    return hasattr(X, "iloc") and not hasattr(X, "sparse")
+
+
 def validate_wide(
     estimator: BaseEstimator, X: MatrixLike, *y: Any, reset: bool = True, **checks: Any
 ) -> Any:
@@ -16,8 +21,7 @@ def validate_wide(
 
     They take 4 microseconds a column, which is far more than most transforms do.
     """
-    dense_frame = hasattr(X, "iloc") and not hasattr(X, "sparse")
-    if not dense_frame or (values := X.to_numpy()).dtype.kind not in "fiu":
+    if not is_dense_frame(X) or (values := X.to_numpy()).dtype.kind not in "fiu":
         return validate_data(estimator, unmasked(X), *y, reset=reset, **checks)
     if values.ndim == 2:
         validate_data(estimator, X, *y, reset=reset, skip_check_array=True)

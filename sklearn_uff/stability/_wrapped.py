@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from .._utils.frames import is_dense_frame
 from .._utils.typing import BoolArray, FloatArray, MatrixLike
 from ..impute import FeatureKNNImputer, GrandMeanImputer, WeightedAverageImputer
 from ..selection import UFFSelector
@@ -33,7 +34,7 @@ _SAME_COLUMNS = {"keep_empty_features": True, "add_indicator": False}
 def framer_of(X: MatrixLike) -> Framer | None:
     """Return what rebuilds a pandas or polars dataframe with the columns of `X`."""
     kind: Any = type(X)
-    if hasattr(X, "iloc") and not hasattr(X, "sparse"):
+    if is_dense_frame(X):
         return partial(kind, columns=X.columns, copy=False)
     if hasattr(X, "with_columns"):
         return partial(kind, schema=X.columns, orient="row")
