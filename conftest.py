@@ -17,7 +17,7 @@ from hypothesis import settings
 from sybil import Sybil
 from sybil.parsers.markdown import PythonCodeBlockParser
 
-from benchmarks import real_data
+from tests import real_data
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None

@@ -24,8 +24,8 @@ from sklearn.utils import check_array
 from sklearn_uff import FunctionalProfile, SAMSelector
 from sklearn_uff._utils.typing import FloatArray, IntArray
 from sklearn_uff.genesets import GeneSets, enrich
+from tests.gene_sets_data import go_files, load_frame, load_go
 
-from .gene_sets_data import go_files, load_frame, load_go
 from .harness import peak_megabytes, print_table, race, run_parts, seconds
 
 SAMR = """

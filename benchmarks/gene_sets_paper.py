@@ -22,8 +22,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import sklearn_uff as uff
+from tests.gene_sets_data import load_frame, load_go
 
-from .gene_sets_data import load_frame, load_go
 from .harness import print_table, run_parts
 
 LIMITS = [0.0, 0.05, 0.1, 0.2, 0.4]

@@ -18,7 +18,7 @@ from sklearn.impute import KNNImputer
 from threadpoolctl import threadpool_limits
 
 from sklearn_uff import impute
-from sklearn_uff._utils.hiding import draw_hidden
+from sklearn_uff._resampling.hiding import draw_hidden
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct
 

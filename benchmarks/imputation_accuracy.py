@@ -6,12 +6,12 @@ python -m benchmarks.imputation_accuracy [few_gaps | many_gaps]
 import numpy as np
 from sklearn.impute import SimpleImputer
 
-from sklearn_uff._utils.hiding import draw_hidden
+from sklearn_uff._resampling.hiding import draw_hidden
 from sklearn_uff._utils.typing import BoolArray, FloatArray
 from sklearn_uff.impute import BPCAImputer, FeatureKNNImputer, LLSImputer
+from tests.real_data import SCALES, load_matrix
 
 from .harness import print_table, run_parts
-from .real_data import SCALES, load_matrix
 
 IMPUTERS = {"KNN": FeatureKNNImputer, "BPCA": BPCAImputer, "LLS": LLSImputer}
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from sklearn_uff import SAMSelector
 from sklearn_uff._utils.typing import BoolArray, FloatArray, IntArray
+from tests.real_data import load_matrix
 
 from .gene_sets import planted
 from .harness import print_table, run_parts
-from .real_data import load_matrix
 
 N_RUNS = 400
 COLUMNS = ["Changed", "By, SD", "Found", "FDR", "Found by samr's rule", "Its FDR"]

@@ -30,9 +30,9 @@ import sklearn_uff
 from sklearn_uff import GrandMeanImputer, UFFSelector, WeightedAverageImputer
 from sklearn_uff.datasets import make_expression
 from sklearn_uff.search import search_space, silhouette_scorer
+from tests.real_data import SCALES, load_matrix
 
 from .harness import print_table, race, run_parts, seconds
-from .real_data import SCALES, load_matrix
 
 
 def grid() -> None:

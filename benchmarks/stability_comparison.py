@@ -15,13 +15,13 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 from sklearn_uff import FeatureKNNImputer, MissingRateFilter, uff_scores
+from sklearn_uff._resampling.tasks import Tasks
 from sklearn_uff._utils.ranking import best_first
-from sklearn_uff._utils.tasks import Tasks
 from sklearn_uff._utils.typing import FloatArray, IntArray
 from sklearn_uff.selection import variance_scores
+from tests.real_data import SCALES, load_matrix
 
 from .harness import print_environment, print_table
-from .real_data import SCALES, load_matrix
 
 # Left out: two subsets or supersets of these, and one whose only label is sex.
 LABELLED = [

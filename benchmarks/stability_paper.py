@@ -10,9 +10,9 @@ from sklearn_uff import PerturbationStability, QuantumClustering, UFFSelector
 from sklearn_uff._utils.typing import FloatArray, IntArray, Table
 from sklearn_uff.datasets import load_srbct
 from sklearn_uff.metrics import pair_jaccard_score
+from tests.real_data import load_matrix
 
 from .harness import print_table, run_parts
-from .real_data import load_matrix
 
 #: The columns of the 20 genes in the paper's Table 1.
 MOST_STABLE = [508, 186, 1833, 1749, 671, 1763, 67, 1979, 1516, 1974]

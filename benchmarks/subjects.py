@@ -24,8 +24,7 @@ import sklearn_uff as uff
 from sklearn_uff import metrics, selection
 from sklearn_uff.genesets import GeneSets, enrich
 from sklearn_uff.search import silhouette_scorer
-
-from .reference.uff import floor
+from tests.reference.uff import floor
 
 Call = Callable[[Any, Any], object]
 

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
-from ._spectrum import leading_components
+from ._matrix import leading_components
 from ._utils.checks import check_number
 from ._utils.frames import validate_wide
 from ._utils.parallel import slices

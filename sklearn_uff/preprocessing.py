@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from ._spectrum import check_matrix, is_dask
+from ._matrix import check_matrix, is_dask
 from ._utils.checks import check_flag, check_number
 from ._utils.frames import validate_wide
 from ._utils.gaps import with_nan_gaps

@@ -7,12 +7,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.harness import peak_megabytes
-from benchmarks.reference.stability import quantum_clustering
 from sklearn_uff import QuantumClustering, UFFSelector
 from sklearn_uff.cluster import _potential
 from sklearn_uff.datasets import load_srbct
 from sklearn_uff.metrics import pair_jaccard_score
 from tests.conformance import conformance_checks
+from tests.reference.stability import quantum_clustering
 
 
 def planted(n_samples=60, seed=0):

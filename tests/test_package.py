@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import pkgutil
 import re
 import subprocess
 import sys
@@ -18,17 +19,19 @@ import sklearn_uff
 ROOT = Path(sklearn_uff.__file__).parent
 LAYERS = [
     ["_utils"],
+    ["_matrix", "_resampling"],
     ["_spectrum"],
     ["selection", "outliers", "impute", "preprocessing", "cluster", "datasets"],
     ["metrics"],
-    ["stability", "genesets"],
+    ["preparation", "stability", "genesets"],
     ["io", "plot", "search"],
     ["app"],
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
 PUBLIC = {
     name: getattr(module, name)
-    for package in HEIGHT.keys() - {"_utils", "_spectrum", "app"}
+    for package in (module.name for module in pkgutil.iter_modules([str(ROOT)]))
+    if not package.startswith("_") and package != "app"
     for module in [import_module(f"sklearn_uff.{package}")]
     for name in module.__all__
 }

@@ -6,36 +6,24 @@ computation. docs/mathematics.md has the derivations.
 """
 
 from .add_one import Reference, addition_scores, reference_of
-from .blocks import Blocks, Cost, dense, is_dask
 from .criteria import Criterion, CriterionLike, FirstOrder
 from .cuts import cuts, order_of, rounding
 from .decomposition import Decomposition, check_not_zero, decompose
-from .items import Items
 from .leave_one_out import removal_scores
-from .survey import check_finite
-from .truncation import leading_components
-from .validation import check_criterion, check_matrix, check_options
+from .options import check_criterion, check_options
 
 __all__ = [
-    "Blocks",
-    "Cost",
     "Criterion",
     "CriterionLike",
     "Decomposition",
     "FirstOrder",
-    "Items",
     "Reference",
     "addition_scores",
     "check_criterion",
-    "check_finite",
-    "check_matrix",
     "check_not_zero",
     "check_options",
     "cuts",
     "decompose",
-    "dense",
-    "is_dask",
-    "leading_components",
     "order_of",
     "reference_of",
     "removal_scores",

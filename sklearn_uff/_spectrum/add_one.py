@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .._matrix.blocks import Block, Blocks, Cost, Piece, dense, squared_lengths
+from .._matrix.first_pass import check_finite
+from .._matrix.items import Items
+from .._matrix.spectrum import Spectrum
+from .._matrix.truncation import Truncation
 from .._utils.typing import FloatArray
-from .blocks import Block, Blocks, Cost, Piece, dense, squared_lengths
 from .criteria import Criterion
-from .items import Items
-from .spectrum import Spectrum
-from .survey import check_finite
 
 # An item this much heavier than the whole set has left no trace of the set.
 _OVERWHELMING = 1e30
@@ -48,6 +49,20 @@ def reference_of(items: Items) -> Reference:
     else:
         factors = (blocks.times(vectors),)
     return Reference(*items.spectrum, items.exponent, items.total, factors)
+
+
+def reference_of_truncation(truncation: Truncation) -> Reference:
+    """Freeze a low-rank approximation, to score new items at the same rank."""
+    total = float(truncation.values.sum())
+    return Reference(
+        truncation.values / total,
+        truncation.survey.squares.size,
+        truncation.n_components,
+        truncation.survey.blocks.exponent,
+        total,
+        (truncation.scaled_axes(),),
+        truncated=True,
+    )
 
 
 def _score_block(reference: Reference, criterion: Criterion, block: Block) -> Piece:

@@ -13,10 +13,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import entr
 
+from .._matrix.spectrum import Spectrum, proportions
 from .._utils.parallel import slices
 from .._utils.typing import FloatArray
 from .quadrature import rule, sum_of_small_logs
-from .spectrum import Spectrum, proportions
 
 CriterionLike: TypeAlias = str | Callable[[FloatArray], float]
 Remover: TypeAlias = Callable[[FloatArray], FloatArray]

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from .._matrix.blocks import Blocks
+from .._matrix.first_pass import Survey
+from .._matrix.items import Items
+from .._matrix.truncation import Truncation, truncate
 from .._utils.typing import MatrixLike, Seed
-from .add_one import Reference, reference_of
-from .blocks import Blocks
+from .add_one import Reference, reference_of, reference_of_truncation
 from .criteria import CRITERIA
-from .items import Items
-from .survey import Survey
-from .truncation import Truncation, truncate
 
 
 class Decomposition(NamedTuple):
@@ -32,7 +32,7 @@ class Decomposition(NamedTuple):
         """Freeze the items, to score new ones against them."""
         if self.truncation is None:
             return reference_of(self.items)
-        return self.truncation.reference()
+        return reference_of_truncation(self.truncation)
 
 
 def decompose(

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from .._matrix.blocks import Block, Blocks, Cost, Piece, squared_lengths
+from .._matrix.first_pass import gram_product
+from .._matrix.items import Items
 from .._utils.typing import FloatArray
-from .blocks import Block, Blocks, Cost, Piece, squared_lengths
 from .criteria import Criterion, Remover
-from .items import Items
-from .survey import gram_product
 
 # The update formulas divide by 1 - s, which ruins them when an item's share s of the
 # sum of squares nears 1. At most one item lies above this; it is scored literally.

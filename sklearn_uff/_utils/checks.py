@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .errors import Parameter, ParameterError, ParameterWarning
 from .typing import Seed
 
 
@@ -17,7 +18,7 @@ def _is_among(value: object, options: Collection[str | None]) -> bool:
 
 def _refuse(name: str, value: object, allowed: list[str]) -> ValueError:
     listed = " or ".join(filter(None, [", ".join(allowed[:-1]), allowed[-1]]))
-    return ValueError(f"`{name}` must be {listed}; got {value!r}.")
+    return ParameterError(Parameter(name), f" must be {listed}; got {value!r}.")
 
 
 def check_option(name: str, value: object, options: Collection[str | None]) -> None:
@@ -93,9 +94,10 @@ def count_to_select(n_features_to_select: float, n_features: int) -> int:
     count = as_count(n_features_to_select, n_features)
     if count > n_features:
         warnings.warn(
-            f"n_features_to_select={count} is greater than n_features={n_features}. "
-            "All the features are kept.",
-            UserWarning,
+            ParameterWarning(
+                Parameter("n_features_to_select", count),
+                f" is greater than n_features={n_features}. All the features are kept.",
+            ),
             stacklevel=3,
         )
     return min(count, n_features)

@@ -1,18 +1,24 @@
-"""Running blocks of one in-memory computation on threads."""
+"""Running the blocks of one in-memory computation on joblib's threads."""
 
+import math
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import cpu_count
+from joblib.parallel import get_active_backend
+from sklearn import get_config
+from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
+
+#: A pass of fewer floating-point operations stays on the calling thread. This many take
+#: about 25 ms, and joblib looks for results every 10 ms, so a second thread could not
+#: repay the wait.
+SERIAL_BELOW_FLOPS = 1e9
 
 
 def slices(length: int, size: int) -> list[slice]:
@@ -21,23 +27,20 @@ def slices(length: int, size: int) -> list[slice]:
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
-_cores = cache(cpu_count)
+def within_working_memory(n_numbers: int) -> int:
+    """Cap a count of float64 numbers by scikit-learn's ``working_memory`` setting."""
+    return min(n_numbers, int(get_config()["working_memory"] * 2**20) // 8)
+
+
+def n_threads(n_jobs: int | None) -> int:
+    """Count the threads that `n_jobs` gives under the active ``parallel_config``."""
+    backend, configured = get_active_backend(require="sharedmem")
+    return backend.effective_n_jobs(n_jobs or configured or 1)
 
 
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
-
-
-def n_threads(n_jobs: int | None) -> int:
-    """Resolve `n_jobs` to local threads, counting as joblib does.
-
-    None takes the threads that BLAS may use, and no more, so the limits set by
-    ``OMP_NUM_THREADS``, threadpoolctl, and joblib's or Dask's workers all hold.
-    """
-    if n_jobs is None:
-        n_jobs = min((pool.num_threads for pool in _blas().lib_controllers), default=1)
-    return min(n_jobs, _cores()) if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
 
 
 class _SerialBlas:
@@ -71,37 +74,21 @@ serial_blas = _SerialBlas()
 
 
 def map_blocks(
-    func: Callable[[Block], Result], blocks: Sequence[Block], n_jobs: int | None
+    func: Callable[[Block], Result],
+    blocks: Sequence[Block],
+    n_jobs: int | None,
+    flops: float = math.inf,
 ) -> Iterator[Result]:
-    """Yield ``func(block)`` for each block, in order.
+    """Yield ``func(block)`` for each block, in order; `flops` is the work in all.
 
     With several threads, BLAS is held to one so that the cores are not
-    oversubscribed. ``n_jobs=1`` is a plain loop that leaves BLAS alone.
+    oversubscribed. One thread is a plain loop that leaves BLAS alone.
     """
-    threads = min(n_threads(n_jobs), len(blocks)) if len(blocks) > 1 else 1
-    if threads == 1:
+    worthwhile = flops >= SERIAL_BELOW_FLOPS and len(blocks) > 1
+    if not worthwhile or (threads := n_threads(n_jobs)) == 1:
         yield from map(func, blocks)
         return
-    # Not joblib's threads: it looks for results every 10 ms, longer than most passes.
-    with serial_blas(), ThreadPoolExecutor(threads - 1) as pool:
-        # Only a few blocks are queued at once, which bounds the memory of results
-        # that wait to be read, and the wait after an error or an interrupt.
-        queue: deque[tuple[Future[Result], Block]] = deque()
-        for block in blocks:
-            queue.append((pool.submit(func, block), block))
-            if len(queue) > 2 * threads:
-                yield _oldest_result(func, queue)
-        while queue:
-            yield _oldest_result(func, queue)
-
-
-def _oldest_result(
-    func: Callable[[Block], Result], queue: deque[tuple[Future[Result], Block]]
-) -> Result:
-    """Pop the first result; until it is ready, run blocks that no thread has begun."""
-    for place in range(len(queue)):
-        future, block = queue[place]
-        if not queue[0][0].done() and future.cancel():
-            queue[place] = Future(), block
-            queue[place][0].set_result(func(block))
-    return queue.popleft()[0].result()
+    with serial_blas():
+        yield from Parallel(threads, require="sharedmem", return_as="generator")(
+            delayed(func)(block) for block in blocks
+        )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from shiny import ui
 
-from .._spectrum import dense
+from .._matrix import dense
 from ._dataset import Dataset
 from ._options import IMPUTERS, Options
 

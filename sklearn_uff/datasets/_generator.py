@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.utils import Bunch
 
+from .._resampling.hiding import draw_hidden
 from .._utils.checks import check_number, make_rng
-from .._utils.hiding import draw_hidden
 from .._utils.typing import Seed
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import check_array
 
+from .._resampling.holdout import Units, holds_classes, uses_labels
+from .._resampling.quality import check_quality_func, measure_quality
+from .._resampling.tasks import Tasks
 from .._utils.checks import as_count, check_count, check_n_jobs, check_number, make_rng
 from .._utils.gaps import unmasked
-from .._utils.holdout import Units, holds_classes, uses_labels
 from .._utils.labels import refuse_missing
-from .._utils.quality import check_quality_func, measure_quality
 from .._utils.ranking import best_first
-from .._utils.tasks import Tasks
 from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed, Table
 from ..selection import uff_scores, variance_scores
 

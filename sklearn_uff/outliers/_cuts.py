@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .._spectrum import Criterion, Items, cuts, removal_scores, rounding
+from .._matrix import Items
+from .._spectrum import Criterion, cuts, removal_scores, rounding
 from .._utils.typing import FloatArray
 
 

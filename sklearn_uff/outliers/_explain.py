@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
-from .._spectrum import check_finite
+from .._matrix import check_finite
 from .._utils.gaps import unmasked
 from .._utils.typing import FloatArray, MatrixLike
 

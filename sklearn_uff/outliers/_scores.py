@@ -1,9 +1,9 @@
 """The UDO scores, as a function."""
 
+from .._matrix import check_matrix
 from .._spectrum import (
     CriterionLike,
     check_criterion,
-    check_matrix,
     check_not_zero,
     check_options,
     decompose,

@@ -9,21 +9,20 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from .._matrix import Blocks, check_matrix
+from .._resampling.holdout import codes_of, holds_classes
 from .._spectrum import (
-    Blocks,
     CriterionLike,
     Decomposition,
     Reference,
     addition_scores,
     check_criterion,
-    check_matrix,
     check_not_zero,
     check_options,
     decompose,
     removal_scores,
 )
 from .._utils.checks import check_flag, check_number
-from .._utils.holdout import codes_of, holds_classes
 from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed
 from ._cuts import class_cut, drift, training_cut
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from .._spectrum import dense
+from .._matrix import dense
 from .._utils.checks import check_number
 from .._utils.optional import require
 from .._utils.typing import FloatArray, IntArray, MatrixLike

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._spectrum import dense, leading_components
+from .._matrix import dense, leading_components
 from .._utils.checks import check_number
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, MatrixLike

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import entr
 
-from .._spectrum import (
+from .._matrix import (
     Blocks,
     Cost,
     check_finite,

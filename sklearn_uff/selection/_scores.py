@@ -2,13 +2,13 @@
 
 import warnings
 
+from .._matrix import check_matrix
 from .._spectrum import (
     Criterion,
     CriterionLike,
     Decomposition,
     FirstOrder,
     check_criterion,
-    check_matrix,
     check_not_zero,
     check_options,
     decompose,

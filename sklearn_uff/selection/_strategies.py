@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from .._matrix import Items
 from .._spectrum import (
     Criterion,
-    Items,
     addition_scores,
     order_of,
     reference_of,

@@ -7,15 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from .._spectrum import (
-    CriterionLike,
-    check_matrix,
-    check_options,
-    cuts,
-    is_dask,
-    order_of,
-    removal_scores,
-)
+from .._matrix import check_matrix, is_dask
+from .._spectrum import CriterionLike, check_options, cuts, order_of, removal_scores
 from .._utils.checks import (
     as_count,
     check_count,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._resampling.holdout import Units
 from .._utils.checks import check_number, check_option
-from .._utils.holdout import Units
 from .._utils.typing import BoolArray
 
 MIN_SAMPLES = 3

@@ -13,12 +13,12 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._resampling.holdout import Units
+from .._resampling.tasks import Tasks
 from .._utils.checks import check_n_jobs, check_number, check_option, make_rng
 from .._utils.frames import validate_wide
 from .._utils.gaps import with_nan_gaps
-from .._utils.holdout import Units
 from .._utils.ranking import best_first
-from .._utils.tasks import Tasks
 from .._utils.typing import FloatArray, MatrixLike, Seed
 from ..selection import UFFSelector
 from ._draws import MIN_SAMPLES, check_rates, plan_draws

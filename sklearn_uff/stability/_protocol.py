@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.tasks import Tasks
+from .._resampling.tasks import Tasks
 from .._utils.typing import BoolArray, FloatArray, MatrixLike, Table
 from ..metrics import nogueira_stability, selection_similarity
 from ._draws import Draw

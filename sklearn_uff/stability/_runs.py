@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.hiding import draw_hidden
-from .._utils.holdout import Units, uses_labels
-from .._utils.quality import measure_quality
+from .._resampling.hiding import draw_hidden
+from .._resampling.holdout import Units, uses_labels
+from .._resampling.quality import measure_quality
 from .._utils.typing import BoolArray, IntArray, MatrixLike
 from ..metrics import nrmse
 from ._draws import Draw

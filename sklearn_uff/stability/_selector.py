@@ -17,6 +17,9 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import has_fit_parameter
 
+from .._resampling.holdout import Units
+from .._resampling.quality import check_quality_func
+from .._resampling.tasks import Tasks
 from .._utils.checks import (
     check_count,
     check_n_jobs,
@@ -25,11 +28,8 @@ from .._utils.checks import (
     make_rng,
 )
 from .._utils.frames import validate_wide
-from .._utils.holdout import Units
-from .._utils.quality import check_quality_func
 from .._utils.ranking import best_first, ranks_of
 from .._utils.selector import SupportMixin
-from .._utils.tasks import Tasks
 from .._utils.typing import MatrixLike, Seed
 from ._draws import MIN_SAMPLES, check_perturbations, check_rates, plan_draws
 from ._protocol import run_protocol

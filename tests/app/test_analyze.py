@@ -16,12 +16,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.io import mmread
 
-from benchmarks.real_data import SCALES
 from sklearn_uff import UDOOutlierDetector, UFFSelector
 from sklearn_uff.app._describe import depth_dependence, profile
 from sklearn_uff.app._tables import text_cell
 from sklearn_uff.app.cli import main
 from sklearn_uff.io import read_matrix
+from tests.real_data import SCALES
 
 quick = pytest.mark.usefixtures("no_figures")
 

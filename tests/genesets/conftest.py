@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks import gene_sets_data
+from tests import gene_sets_data
 
 
 @pytest.fixture(scope="session")

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import false_discovery_control, fisher_exact, hypergeom
 
 from benchmarks.gene_sets import read_with_goatools
-from benchmarks.gene_sets_data import load_frame
 from sklearn_uff import SAMSelector
 from sklearn_uff.genesets import enrich
 from sklearn_uff.genesets._statistics import hypergeometric_tail
+from tests.gene_sets_data import load_frame
 
 SETS = {
     "late": list("EFGHIJ"),

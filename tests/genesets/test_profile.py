@@ -14,8 +14,6 @@ from sklearn.preprocessing import RobustScaler
 from sklearn.svm import SVC
 
 from benchmarks.gene_sets import planted
-from benchmarks.gene_sets_data import load_frame
-from benchmarks.reference import gene_sets as reference
 from sklearn_uff import (
     FunctionalProfile,
     Log2Transformer,
@@ -26,6 +24,8 @@ from sklearn_uff import (
 )
 from sklearn_uff.genesets import GeneSets
 from tests.conformance import conformance_checks
+from tests.gene_sets_data import load_frame
+from tests.reference import gene_sets as reference
 
 GENES = [f"G{i:03}" for i in range(200)]
 SETS = GeneSets(

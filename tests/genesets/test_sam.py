@@ -14,12 +14,12 @@ from sklearn.svm import SVC
 
 from benchmarks.gene_sets import planted
 from benchmarks.harness import peak_megabytes
-from benchmarks.reference import gene_sets as reference
 from benchmarks.sam_fdr import planted_in, samr_calls
 from sklearn_uff import SAMSelector
 from sklearn_uff.selection import _sam, _sam_null
 from sklearn_uff.selection import _sam_statistic as kernels
 from tests.conformance import conformance_checks
+from tests.reference import gene_sets as reference
 
 
 def fit(X, y, groups=None, **params):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.utils import Bunch
 
-from sklearn_uff._utils.hiding import draw_hidden
+from sklearn_uff._resampling.hiding import draw_hidden
 
 
 @pytest.fixture(scope="session")

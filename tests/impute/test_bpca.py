@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_diabetes
 from sklearn.exceptions import ConvergenceWarning
 
-from benchmarks.reference import imputation as reference
 from sklearn_uff.impute import BPCAImputer
+from tests.reference import imputation as reference
 
 
 @pytest.mark.parametrize(

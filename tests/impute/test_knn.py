@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.impute import KNNImputer
 
-from benchmarks.reference import imputation as reference
-from sklearn_uff._utils.hiding import draw_hidden
+from sklearn_uff._resampling.hiding import draw_hidden
 from sklearn_uff.impute import FeatureKNNImputer
+from tests.reference import imputation as reference
 
 
 def assert_literal(train, X, k=10, weights="uniform"):

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from benchmarks.imputation_accuracy import measure
-from benchmarks.reference import imputation as reference
 from sklearn_uff.impute import BPCAImputer, LLSImputer
+from tests.reference import imputation as reference
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from benchmarks.reference import stability as reference
 from sklearn_uff.metrics import (
     nogueira_stability,
     nrmse,
@@ -15,6 +14,7 @@ from sklearn_uff.metrics import (
     pair_jaccard_score,
     selection_similarity,
 )
+from tests.reference import stability as reference
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))

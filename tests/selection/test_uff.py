@@ -14,11 +14,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler, StandardScaler
 
-from benchmarks.reference import uff as literal
 from sklearn_uff import UFFSelector, applicability, uff_scores
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.conformance import conformance_checks
 from tests.matrices import AWKWARD
+from tests.reference import uff as literal
 
 STRATEGIES = ["ranking", "forward_entropy", "forward_score", "backward"]
 # Rank: column, from Varshavsky et al. (2007).
@@ -234,5 +234,5 @@ def test_bad_parameters_are_named(name, value):
 def test_a_pool_too_large_to_copy_is_read_in_place(container, monkeypatch):
     X, selector = AWKWARD["1e200"], UFFSelector(12, strategy="backward", step=9)
     expected = selector.fit(X).ranks_
-    monkeypatch.setattr("sklearn_uff._spectrum.items._WORTH_COPYING", 0)
+    monkeypatch.setattr("sklearn_uff._matrix.items._WORTH_COPYING", 0)
     np.testing.assert_array_equal(selector.fit(container(X)).ranks_, expected)

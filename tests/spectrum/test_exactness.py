@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.real_data import SCALES
-from benchmarks.reference import uff as literal
 from sklearn_uff import UDOOutlierDetector, svd_entropy, udo_scores, uff_scores
 from sklearn_uff._spectrum import criteria
 from sklearn_uff._spectrum.quadrature import rule, sum_of_small_logs
 from tests.matrices import AWKWARD, assert_exact, matrices
+from tests.real_data import SCALES
+from tests.reference import uff as literal
 
 pytestmark = pytest.mark.filterwarnings("ignore:The features look centred")
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from benchmarks.harness import peak_megabytes
-from benchmarks.reference import uff as literal
 from sklearn_uff import UDOOutlierDetector, UFFSelector, udo_scores, uff_scores
-from sklearn_uff._spectrum import leading_components
+from sklearn_uff._matrix import leading_components
 from tests.matrices import assert_exact
+from tests.reference import uff as literal
 
 
 def counts(n, m, density=0.05, seed=0):

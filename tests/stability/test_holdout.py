@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_uff._utils.holdout import Units
+from sklearn_uff._resampling.holdout import Units
 
 
 @given(st.lists(st.integers(0, 3), min_size=2), st.data())

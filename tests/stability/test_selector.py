@@ -30,7 +30,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.harness import peak_megabytes
-from benchmarks.reference.stability import gram_loop_support
 from sklearn_uff import (
     GrandMeanImputer,
     MissingRateFilter,
@@ -41,6 +40,7 @@ from sklearn_uff import (
 from sklearn_uff.datasets import make_expression
 from sklearn_uff.metrics import nogueira_stability
 from tests.conformance import conformance_checks
+from tests.reference.stability import gram_loop_support
 
 DATA = make_expression(24, 120, n_markers=4, effect=5.0, random_state=0)
 X, y = DATA.data, DATA.target

@@ -12,8 +12,8 @@ from joblib import effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
-from .parallel import serial_blas
-from .progress import progress
+from .._utils.parallel import serial_blas
+from .._utils.progress import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

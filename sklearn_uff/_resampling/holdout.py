@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .typing import BoolArray, IntArray
+from .._utils.typing import BoolArray, IntArray
 
 
 def codes_of(values: Any) -> IntArray:

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from .._utils.typing import FloatArray, IntArray
 from .blocks import Blocks
+from .first_pass import Survey, survey
 from .spectrum import Spectrum, eigenpairs
-from .survey import Survey, survey
 
 # The matrix itself, LAPACK's copy and workspace, and the eigenvectors.
 _GRAM_COPIES = 5

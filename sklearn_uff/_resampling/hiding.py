@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .typing import BoolArray
+from .._utils.typing import BoolArray
 
 
 def draw_hidden(

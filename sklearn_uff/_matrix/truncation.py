@@ -7,11 +7,10 @@ import numpy as np
 
 from .._utils.checks import make_rng
 from .._utils.typing import FloatArray, MatrixLike, Seed
-from .add_one import Reference
 from .blocks import Block, Blocks, Cost, Piece
+from .first_pass import Survey, gram_product, survey
 from .items import Items
 from .spectrum import eigenpairs
-from .survey import Survey, gram_product, survey
 
 _OVERSAMPLES = 10
 _PASSES = 6
@@ -42,19 +41,6 @@ class Truncation(NamedTuple):
         if self.on_long_side:
             return self.vectors * np.sqrt(self.values)
         return self.survey.blocks.times(self.vectors)
-
-    def reference(self) -> Reference:
-        """Freeze the approximation, to score new items at the same rank."""
-        total = float(self.values.sum())
-        return Reference(
-            self.values / total,
-            self.survey.squares.size,
-            self.n_components,
-            self.survey.blocks.exponent,
-            total,
-            (self.scaled_axes(),),
-            truncated=True,
-        )
 
 
 def _apply_gram(probe: FloatArray, block: Block) -> Piece:

@@ -1,0 +1,1 @@
+"""Setting samples and values aside, and running the many fits that follow."""
