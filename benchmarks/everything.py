@@ -21,8 +21,9 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from sklearn_uff.datasets import make_expression
+from tests.memory import peak_megabytes
 
-from .harness import Job, peak_megabytes, print_table, race, run_parts, seconds
+from .harness import Job, print_table, race, run_parts, seconds
 from .subjects import Subject, estimator_subjects, function_subjects
 
 SHAPES = {

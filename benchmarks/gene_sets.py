@@ -25,8 +25,9 @@ from sklearn_uff import FunctionalProfile, SAMSelector
 from sklearn_uff._utils.typing import FloatArray, IntArray
 from sklearn_uff.genesets import GeneSets, enrich
 from tests.gene_sets_data import go_files, load_frame, load_go
+from tests.memory import peak_megabytes
 
-from .harness import peak_megabytes, print_table, race, run_parts, seconds
+from .harness import print_table, race, run_parts, seconds
 
 SAMR = """
 suppressMessages(library(samr))

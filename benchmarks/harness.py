@@ -3,7 +3,6 @@
 import argparse
 import platform
 import time
-import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
 from importlib.metadata import version
 
@@ -27,16 +26,6 @@ def race(*jobs: Job, budget: float = 2.0, at_least: int = 3) -> list[float]:
     while len(rounds) < at_least or time.perf_counter() < deadline:
         rounds.append([seconds(job) for job in jobs])
     return [min(times) for times in zip(*rounds, strict=True)]
-
-
-def peak_megabytes(job: Job) -> float:
-    """Return the most memory that a call held at once, its result included."""
-    tracemalloc.start()
-    try:
-        job()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
 
 
 def print_environment(*peers: str) -> None:

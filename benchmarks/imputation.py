@@ -21,8 +21,9 @@ from sklearn_uff import impute
 from sklearn_uff._resampling.hiding import draw_hidden
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct
+from tests.memory import peak_megabytes
 
-from .harness import peak_megabytes, print_table, race, run_parts, seconds
+from .harness import print_table, race, run_parts, seconds
 
 Rows = Iterator[list[object]]
 LEARNERS = [impute.FeatureKNNImputer, impute.BPCAImputer, impute.LLSImputer]

@@ -13,8 +13,9 @@ from sklearn.utils.extmath import randomized_svd
 
 from sklearn_uff import UFFSelector, uff_scores
 from sklearn_uff._utils.typing import FloatArray
+from tests.memory import peak_megabytes
 
-from .harness import peak_megabytes, print_table, race, run_parts, seconds
+from .harness import print_table, race, run_parts, seconds
 
 
 def cells(n_cells: int, n_genes: int, density: float = 0.03) -> sparse.csr_array:

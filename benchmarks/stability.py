@@ -23,9 +23,10 @@ from sklearn_uff import (
 )
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.dask_cluster import local_cluster
+from tests.memory import peak_megabytes
 from tests.reference.stability import draw_supports, quantum_clustering
 
-from .harness import peak_megabytes, print_table, race, run_parts, seconds
+from .harness import print_table, race, run_parts, seconds
 
 RATES = PerturbationStability().rates
 AVERAGES = {"weighted": WeightedAverageImputer(), "grand": GrandMeanImputer()}

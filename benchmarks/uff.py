@@ -9,9 +9,10 @@ from sklearn.neighbors import LocalOutlierFactor
 from sklearn_uff import UDOOutlierDetector, UFFSelector, explain_outliers
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct, make_expression
+from tests.memory import peak_megabytes
 from tests.reference import uff as literal
 
-from .harness import Job, peak_megabytes, print_table, race, run_parts, seconds
+from .harness import Job, print_table, race, run_parts, seconds
 
 
 def expression(n_samples: int, n_features: int) -> FloatArray:

@@ -6,12 +6,12 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.harness import peak_megabytes
 from sklearn_uff import QuantumClustering, UFFSelector
 from sklearn_uff.cluster import _potential
 from sklearn_uff.datasets import load_srbct
 from sklearn_uff.metrics import pair_jaccard_score
 from tests.conformance import conformance_checks
+from tests.memory import peak_megabytes
 from tests.reference.stability import quantum_clustering
 
 

@@ -13,12 +13,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from benchmarks.gene_sets import planted
-from benchmarks.harness import peak_megabytes
 from benchmarks.sam_fdr import planted_in, samr_calls
 from sklearn_uff import SAMSelector
 from sklearn_uff.selection import _sam, _sam_null
 from sklearn_uff.selection import _sam_statistic as kernels
 from tests.conformance import conformance_checks
+from tests.memory import peak_megabytes
 from tests.reference import gene_sets as reference
 
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from benchmarks.harness import peak_megabytes
 from sklearn_uff import UDOOutlierDetector, UFFSelector, udo_scores, uff_scores
 from sklearn_uff._matrix import leading_components
 from tests.matrices import assert_exact
+from tests.memory import peak_megabytes
 from tests.reference import uff as literal
 
 

@@ -29,7 +29,6 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from benchmarks.harness import peak_megabytes
 from sklearn_uff import (
     GrandMeanImputer,
     MissingRateFilter,
@@ -40,6 +39,7 @@ from sklearn_uff import (
 from sklearn_uff.datasets import make_expression
 from sklearn_uff.metrics import nogueira_stability
 from tests.conformance import conformance_checks
+from tests.memory import peak_megabytes
 from tests.reference.stability import gram_loop_support
 
 DATA = make_expression(24, 120, n_markers=4, effect=5.0, random_state=0)
