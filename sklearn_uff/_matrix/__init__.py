@@ -1,6 +1,7 @@
 """Linear algebra on a dense, sparse, on-disk or Dask matrix, a block at a time."""
 
-from .blocks import Blocks, Cost, dense, is_dask
+from .._utils.frames import is_dask
+from .blocks import Blocks, Cost, dense
 from .first_pass import check_finite
 from .items import Items
 from .truncation import leading_components

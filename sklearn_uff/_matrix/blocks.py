@@ -10,38 +10,41 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .._utils.parallel import map_blocks, n_threads, serial_blas, slices
+from .._utils.frames import is_dask
+from .._utils.parallel import map_blocks, serial_blas, slices, within_working_memory
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 
 #: Rows in float64, dense or CSR. They may be the caller's own: never write to them.
 Block: TypeAlias = Any
 #: What a block yields: something to sum over the blocks, and an array to join along
 #: its last axis. Either may be None.
-Piece: TypeAlias = tuple[Any, Any]
-Kernel: TypeAlias = Callable[[Block], Piece]
+BlockResult: TypeAlias = tuple[Any, Any]
+Kernel: TypeAlias = Callable[[Block], BlockResult]
 
 # Above this share of non-zeros, BLAS on a densified block beats sparse products.
 _DENSE_FROM = 0.08
-# Work, in floating-point operations, that repays a thread. On less, the threads that
-# BLAS keeps spinning after its last product can take away more than ours gain.
-_THREAD_FLOPS = 1e9
-# Products with more entries than this are better left to the threads of BLAS.
-_BLAS_SCALES_FROM = 150**2
+# A dense block holds 4 MB, so it is still in the cache when a kernel returns to it.
+_CACHED_NUMBERS = 2**19
+# Under 512 kB, the calls into NumPy take longer than the arithmetic.
+_FEWEST_NUMBERS = 2**16
+# A small matrix is still cut in three: later blocks reuse the memory of the first,
+# where a single block would have to get it all from the operating system.
+_FEWEST_BLOCKS = 3
+# Slicing a sparse matrix has a high fixed cost, so its blocks hold 16 MB.
+_SPARSE_NUMBERS = 2**21
+# Each block also pays for the kernel's own matrices, such as a Gram matrix. It is made
+# this many times their size, up to 32 MB, and never less than that fraction of it.
+_OUTWEIGHING, _LARGE_NUMBERS = 4, 2**22
 
 
 class Cost(NamedTuple):
-    """What a kernel needs, from which the block size and the threads follow."""
+    """What a kernel needs, from which the size of its blocks follows."""
 
-    #: The work for one row, and the numbers held for it.
-    flops: float
-    width: int = 1
+    flops_per_row: float
+    #: The widest temporary that the kernel makes; 0 if it makes none.
+    numbers_per_row: int = 1
     #: The numbers read or written for each block, whatever its size.
-    fixed: int = 0
-
-
-def is_dask(X: object) -> bool:
-    """Recognise a Dask array without importing Dask."""
-    return type(X).__module__.startswith("dask.array")
+    numbers_per_block: int = 0
 
 
 def dense(block: Block) -> FloatArray:
@@ -56,9 +59,9 @@ def squared_lengths(block: Block) -> FloatArray:
     return np.einsum("ij,ij->i", block, block)
 
 
-def _merge(pieces: Iterable[Piece]) -> Piece:
+def _merge(results: Iterable[BlockResult]) -> BlockResult:
     total, columns = None, []
-    for summand, column in pieces:
+    for summand, column in results:
         if total is None:
             total = summand
         elif summand is not None:
@@ -79,21 +82,16 @@ def _cut(matrix: MatrixLike, rows: slice | IntArray, exponent: int) -> Block:
     return block
 
 
-def _plan(
-    cost: Cost, n_rows: int, stored: int, is_sparse: bool, n_jobs: int | None
-) -> tuple[int, int]:
-    """Choose the rows per block and the threads, for rows of `stored` numbers."""
-    threads = min(n_threads(n_jobs), 1 + int(n_rows * cost.flops / _THREAD_FLOPS))
-    if is_sparse:  # each thread holds results of its own, so memory limits them
-        threads = min(threads, 1 + 2**25 // max(1, cost.fixed))
-    elif cost.fixed > _BLAS_SCALES_FROM:
-        threads = 1
-    # A block should fit the cache, yet outweigh what every block costs anyway. On a
-    # small matrix, several blocks reuse the memory that one would have to page in.
-    share = n_rows * stored // (3 if cost.width else 1)
-    fitting = 2**21 if is_sparse else min(max(share, 2**16), 2**19)
-    numbers = max(fitting, min(4 * cost.fixed, 2**22), cost.fixed // 4)
-    return min(numbers // max(stored, cost.width), -(-n_rows // threads)), threads
+def _rows_per_block(cost: Cost, n_rows: int, stored: int, is_sparse: bool) -> int:
+    """Size the blocks, for rows of `stored` numbers. Threads play no part in it."""
+    share = n_rows * stored // (_FEWEST_BLOCKS if cost.numbers_per_row else 1)
+    numbers = max(
+        _SPARSE_NUMBERS if is_sparse else min(share, _CACHED_NUMBERS),
+        _FEWEST_NUMBERS,
+        min(_OUTWEIGHING * cost.numbers_per_block, _LARGE_NUMBERS),
+        cost.numbers_per_block // _OUTWEIGHING,
+    )
+    return within_working_memory(numbers) // max(stored, cost.numbers_per_row)
 
 
 def _fold_chunk(
@@ -103,7 +101,7 @@ def _fold_chunk(
     n_jobs: int | None,
     matrix: MatrixLike,
     rows: IntArray | None,
-) -> Piece:
+) -> BlockResult:
     """Run the kernel over the rows of a matrix that is at hand."""
     n_rows, n_columns = matrix.shape
     stays_sparse = False
@@ -114,14 +112,14 @@ def _fold_chunk(
     stored = matrix.nnz // n_rows + 1 if stays_sparse else n_columns
     n_rows = n_rows if rows is None else rows.size
     if matrix.dtype != np.float64 or sparse.issparse(matrix):  # blocks are copies
-        cost = cost._replace(width=max(cost.width, stored))
-    size, threads = _plan(cost, n_rows, stored, stays_sparse, n_jobs)
+        cost = cost._replace(numbers_per_row=max(cost.numbers_per_row, stored))
+    parts = slices(n_rows, _rows_per_block(cost, n_rows, stored, stays_sparse))
 
-    def run(part: slice) -> Piece:
+    def run(part: slice) -> BlockResult:
         block = _cut(matrix, part if rows is None else rows[part], exponent)
         return kernel(block if stays_sparse else dense(block))
 
-    return _merge(map_blocks(run, slices(n_rows, size), threads))
+    return _merge(map_blocks(run, parts, n_jobs, n_rows * cost.flops_per_row))
 
 
 @dataclass(frozen=True)
@@ -154,7 +152,7 @@ class Blocks:
             Cost(2 * right.size, right.shape[1], right.size),
         )[1].T
 
-    def fold(self, kernel: Kernel, cost: Cost) -> Piece:
+    def fold(self, kernel: Kernel, cost: Cost) -> BlockResult:
         """Make one pass: run `kernel` on each block, and merge what it yields."""
         run = partial(_fold_chunk, kernel, cost, self.exponent)
         if is_dask(self.matrix):
@@ -162,8 +160,10 @@ class Blocks:
         return run(self.n_jobs, self.matrix, self.rows)
 
 
-def _fold_dask(run: Callable[..., Piece], matrix: Any, rows: IntArray | None) -> Piece:
-    """Run each chunk where it lies, and merge the pieces there in a tree."""
+def _fold_dask(
+    run: Callable[..., BlockResult], matrix: Any, rows: IntArray | None
+) -> BlockResult:
+    """Run each chunk where it lies, and merge the results there in a tree."""
     from dask import delayed
 
     if matrix.numblocks[1] > 1:
@@ -172,13 +172,13 @@ def _fold_dask(run: Callable[..., Piece], matrix: Any, rows: IntArray | None) ->
     # chunks to the worker that holds it.
     task = delayed(run)
     edges = pairwise(np.cumsum([0, *matrix.chunks[0]]))
-    pieces = []
+    results = []
     for chunk, (start, stop) in zip(matrix.to_delayed()[:, 0], edges, strict=True):
         own = None if rows is None else rows[(rows >= start) & (rows < stop)] - start
         if stop > start:
-            pieces.append(task(chunk, own))
-    while len(pieces) > 1:
-        pieces = [delayed(_merge)(pieces[part]) for part in slices(len(pieces), 4)]
+            results.append(task(chunk, own))
+    while len(results) > 1:
+        results = [delayed(_merge)(results[part]) for part in slices(len(results), 4)]
     # Dask's local scheduler already runs a chunk on each core.
     with serial_blas() if matrix.numblocks[0] > 1 else nullcontext():
-        return pieces[0].compute()
+        return results[0].compute()

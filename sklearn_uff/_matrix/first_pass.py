@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.typing import FloatArray
-from .blocks import Block, Blocks, Cost, Piece, dense, squared_lengths
+from .blocks import Block, BlockResult, Blocks, Cost, dense, squared_lengths
 
 
-class Survey(NamedTuple):
+class FirstPass(NamedTuple):
     """What the first pass over a matrix A finds, on the scale of `blocks`."""
 
     blocks: Blocks
@@ -27,7 +27,9 @@ def gram_product(block: Block, probe: FloatArray | None = None) -> FloatArray:
     return dense(block.T @ (block if probe is None else block @ probe))
 
 
-def _survey_block(probe: FloatArray | None, by_row: bool, block: Block) -> Piece:
+def _first_pass_block(
+    probe: FloatArray | None, by_row: bool, block: Block
+) -> BlockResult:
     with np.errstate(all="ignore"):
         items = block if by_row else block.T
         # The sums come first, since they bring the block into the cache fastest.
@@ -38,7 +40,7 @@ def _survey_block(probe: FloatArray | None, by_row: bool, block: Block) -> Piece
     return (product, moments) if by_row else (np.vstack([product.T, moments]), None)
 
 
-def _largest(block: Block) -> Piece:
+def _largest(block: Block) -> BlockResult:
     values = block.data if sparse.issparse(block) else block
     return None, np.abs(values).max(initial=0).reshape(1)
 
@@ -57,17 +59,19 @@ def check_finite(largest: float) -> None:
         )
 
 
-def survey(blocks: Blocks, *, by_row: bool, probe: FloatArray | None = None) -> Survey:
+def first_pass(
+    blocks: Blocks, *, by_row: bool, probe: FloatArray | None = None
+) -> FirstPass:
     """Make the first pass; the items are the rows if `by_row`, else the columns.
 
     Only when the squares overflow or vanish is the matrix searched for the cause,
-    and then surveyed again on a scale where they do not.
+    and then passed over again on a scale where they do not.
     """
     k = blocks.shape[1]
     width = 0 if probe is None else probe.shape[1]
     with np.errstate(all="ignore"):
         product, moments = blocks.fold(
-            partial(_survey_block, probe, by_row),
+            partial(_first_pass_block, probe, by_row),
             Cost(k * (4 * width or k), width, k * (width or k)),
         )
         if not by_row:
@@ -78,7 +82,7 @@ def survey(blocks: Blocks, *, by_row: bool, probe: FloatArray | None = None) -> 
         check_finite(largest)
         if largest > 0:
             exponent = blocks.exponent + int(np.frexp(largest)[1])
-            return survey(
+            return first_pass(
                 replace(blocks, exponent=exponent), by_row=by_row, probe=probe
             )
-    return Survey(blocks, product, *moments)
+    return FirstPass(blocks, product, *moments)

@@ -1,34 +1,55 @@
 """A set of items and its decomposition, by whichever Gram matrix is smaller."""
 
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from .._utils.errors import Message, Parameter
+from .._utils.memory import memory_limit
 from .._utils.typing import FloatArray, IntArray
 from .blocks import Blocks
-from .first_pass import Survey, survey
+from .first_pass import FirstPass, first_pass
 from .spectrum import Spectrum, eigenpairs
 
 # The matrix itself, LAPACK's copy and workspace, and the eigenvectors.
 _GRAM_COPIES = 5
+# A Gram matrix of this side needs 40 MB, less than importing scikit-learn does.
+_ALWAYS_FITS = 1000
 # A subset of up to this many numbers is gathered once, rather than in each pass.
 _WORTH_COPYING = 2**21
 
 
-def _check_gram_fits(side: int) -> None:
-    if not hasattr(os, "sysconf"):  # Windows refuses the allocation itself
-        return
-    needed = _GRAM_COPIES * 8 * side**2
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if needed > installed:
-        raise MemoryError(
-            f"Exact scores need a {side} x {side} Gram matrix and {needed / 1e9:.0f} "
-            f"GB of memory; this machine has {installed / 1e9:.0f} GB. Give "
-            "UFF or UDO `n_components` (50, say) to score on the leading components."
-        )
+class GramMemoryError(Message, MemoryError):
+    """The Gram matrix does not fit in memory."""
+
+
+def _gram_bytes(side: int) -> int:
+    return _GRAM_COPIES * 8 * side**2
+
+
+def _too_large(side: int) -> GramMemoryError:
+    return GramMemoryError(
+        f"Exact scores need a {side} x {side} Gram matrix and "
+        f"{_gram_bytes(side) / 1e9:.1f} GB of free memory; this process may use "
+        f"{memory_limit() / 1e9:.1f} GB in all. Give UFF or UDO ",
+        Parameter("n_components"),
+        " (50, say) to score on the leading components.",
+    )
+
+
+@contextmanager
+def _room_for_gram(side: int) -> Iterator[None]:
+    """Refuse at once what cannot fit, and explain it if the rest does not either."""
+    if side > _ALWAYS_FITS and _gram_bytes(side) > memory_limit():
+        raise _too_large(side)
+    try:
+        yield
+    except MemoryError as error:
+        raise _too_large(side) from error
 
 
 class Items:
@@ -53,24 +74,26 @@ class Items:
         )
 
     @cached_property
-    def survey(self) -> Survey:
+    def first_pass(self) -> FirstPass:
         """The first pass, with the Gram matrix as its product."""
-        _check_gram_fits(min(self.n_items, self.dimension))
-        return survey(self.long_side, by_row=self.on_long_side)
+        with _room_for_gram(min(self.n_items, self.dimension)):
+            return first_pass(self.long_side, by_row=self.on_long_side)
 
     @property
     def exponent(self) -> int:
-        """The power of two by which the survey divided the rows it was given."""
-        return self.survey.blocks.exponent - self._rows.exponent
+        """The power of two by which the first pass divided the rows it was given."""
+        return self.first_pass.blocks.exponent - self._rows.exponent
 
     @cached_property
     def eigenpairs(self) -> tuple[FloatArray, FloatArray]:
         """The Gram matrix's non-null eigenvalues and their vectors."""
-        return eigenpairs(self.survey.product)
+        gram = self.first_pass.product
+        with _room_for_gram(len(gram)):
+            return eigenpairs(gram)
 
     @cached_property
     def total(self) -> float:
-        """The sum of the eigenvalues, on the survey's scale."""
+        """The sum of the eigenvalues, on the first pass's scale."""
         return float(self.eigenpairs[0].sum())
 
     @cached_property
@@ -82,12 +105,12 @@ class Items:
     def compact(self) -> Blocks:
         """Rows with the items' inner products and at most min(shape) coordinates."""
         if self.on_long_side:
-            return self.survey.blocks
+            return self.first_pass.blocks
         # Factoring the cosines rather than the Gram matrix keeps short items as
         # accurate as long ones.
-        lengths = np.sqrt(self.survey.squares)
+        lengths = np.sqrt(self.first_pass.squares)
         units = np.where(lengths > 0, lengths, 1)
-        values, vectors = eigenpairs(self.survey.product / units / units[:, None])
+        values, vectors = eigenpairs(self.first_pass.product / units / units[:, None])
         factor = np.zeros((self.n_items, self.n_items))
         factor[:, : values.size] = lengths[:, None] * vectors * np.sqrt(values)
         return Blocks(factor, self.n_jobs)

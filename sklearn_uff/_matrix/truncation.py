@@ -7,8 +7,8 @@ import numpy as np
 
 from .._utils.checks import make_rng
 from .._utils.typing import FloatArray, MatrixLike, Seed
-from .blocks import Block, Blocks, Cost, Piece
-from .first_pass import Survey, gram_product, survey
+from .blocks import Block, BlockResult, Blocks, Cost
+from .first_pass import FirstPass, first_pass, gram_product
 from .items import Items
 from .spectrum import eigenpairs
 
@@ -20,7 +20,7 @@ class Truncation(NamedTuple):
     """The best low-rank approximation of a set of items."""
 
     #: The first pass over the whole matrix.
-    survey: Survey
+    first_pass: FirstPass
     #: The leading eigenvalues of the smaller Gram matrix, and their vectors.
     values: FloatArray
     vectors: FloatArray
@@ -30,20 +30,20 @@ class Truncation(NamedTuple):
     def coordinates(self) -> FloatArray:
         """Return each item's coordinates on the components; null ones are zero."""
         if self.on_long_side:
-            found = self.survey.blocks.times(self.vectors)
+            coordinates = self.first_pass.blocks.times(self.vectors)
         else:
-            found = self.vectors * np.sqrt(self.values)
+            coordinates = self.vectors * np.sqrt(self.values)
         missing = self.n_components - self.values.size
-        return np.pad(found, [(0, 0), (0, missing)]) if missing else found
+        return np.pad(coordinates, [(0, 0), (0, missing)]) if missing else coordinates
 
     def scaled_axes(self) -> FloatArray:
         """Return the components as columns, each times its singular value."""
         if self.on_long_side:
             return self.vectors * np.sqrt(self.values)
-        return self.survey.blocks.times(self.vectors)
+        return self.first_pass.blocks.times(self.vectors)
 
 
-def _apply_gram(probe: FloatArray, block: Block) -> Piece:
+def _apply_gram(probe: FloatArray, block: Block) -> BlockResult:
     return gram_product(block, probe), None
 
 
@@ -61,7 +61,7 @@ def _orthonormal(
 
 def _block_krylov(
     items: Items, width: int, rng: np.random.Generator
-) -> tuple[Survey, FloatArray, FloatArray]:
+) -> tuple[FirstPass, FloatArray, FloatArray]:
     """Find the leading eigenpairs by a randomised block Krylov method.
 
     It makes the same passes as power iteration but keeps every iterate, and so is
@@ -75,16 +75,16 @@ def _block_krylov(
         stop = start + width
         basis[:, start:stop] = probe = _orthonormal(image, basis[:, :start], rng)
         if start == 0:
-            found = survey(items.long_side, by_row=items.on_long_side, probe=probe)
-            image = found.product
+            first = first_pass(items.long_side, by_row=items.on_long_side, probe=probe)
+            image = first.product
         else:
-            image = found.blocks.fold(
+            image = first.blocks.fold(
                 partial(_apply_gram, probe),
                 Cost(4 * probe.size, width, probe.size),
             )[0]
         projected[start:stop, :stop] = image.T @ basis[:, :stop]  # the lower triangle
     values, vectors = eigenpairs(projected)
-    return found, values[:width], basis @ vectors[:, :width]
+    return first, values[:width], basis @ vectors[:, :width]
 
 
 def truncate(items: Items, n_components: int, random_state: Seed = None) -> Truncation:
@@ -97,13 +97,13 @@ def truncate(items: Items, n_components: int, random_state: Seed = None) -> Trun
     n_components = min(n_components, side)
     width = n_components + _OVERSAMPLES
     if side <= max(1000, 4 * _PASSES * width):
-        found, (values, vectors) = items.survey, items.eigenpairs
+        first, (values, vectors) = items.first_pass, items.eigenpairs
     else:
         rng = make_rng(0 if random_state is None else random_state)
-        found, values, vectors = _block_krylov(items, width, rng)
+        first, values, vectors = _block_krylov(items, width, rng)
     leading = np.ascontiguousarray(vectors[:, :n_components])
     return Truncation(
-        found, values[:n_components], leading, items.on_long_side, n_components
+        first, values[:n_components], leading, items.on_long_side, n_components
     )
 
 
@@ -122,4 +122,4 @@ def leading_components(
     Vt[:rank] = (leading.scaled_axes() / s[:rank]).T
     signs = np.sign(Vt[np.arange(s.size), np.abs(Vt).argmax(axis=1)])
     U = leading.coordinates() * (signs / np.where(s > 0, s, 1))
-    return U, np.ldexp(s, leading.survey.blocks.exponent), Vt * signs[:, None]
+    return U, np.ldexp(s, leading.first_pass.blocks.exponent), Vt * signs[:, None]

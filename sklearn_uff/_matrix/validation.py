@@ -6,10 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from .._utils.frames import validate_wide
+from .._utils.frames import is_dask, validate_wide
 from .._utils.gaps import unmasked
 from .._utils.typing import MatrixLike
-from .blocks import is_dask
 
 
 def _check_dask(X: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._matrix.blocks import Block, Blocks, Cost, Piece, dense, squared_lengths
+from .._matrix.blocks import Block, BlockResult, Blocks, Cost, dense, squared_lengths
 from .._matrix.first_pass import check_finite
 from .._matrix.items import Items
 from .._matrix.spectrum import Spectrum
@@ -38,7 +38,7 @@ class Reference(NamedTuple):
 def reference_of(items: Items) -> Reference:
     """Freeze a set of items; the result shares no memory with them."""
     values, vectors = items.eigenpairs
-    blocks = items.survey.blocks
+    blocks = items.first_pass.blocks
     if items.on_long_side:
         factors: tuple[Any, ...] = (vectors * np.sqrt(values),)
     elif sparse.issparse(blocks.matrix):
@@ -56,16 +56,18 @@ def reference_of_truncation(truncation: Truncation) -> Reference:
     total = float(truncation.values.sum())
     return Reference(
         truncation.values / total,
-        truncation.survey.squares.size,
+        truncation.first_pass.squares.size,
         truncation.n_components,
-        truncation.survey.blocks.exponent,
+        truncation.first_pass.blocks.exponent,
         total,
         (truncation.scaled_axes(),),
         truncated=True,
     )
 
 
-def _score_block(reference: Reference, criterion: Criterion, block: Block) -> Piece:
+def _score_block(
+    reference: Reference, criterion: Criterion, block: Block
+) -> BlockResult:
     with np.errstate(all="ignore"):
         s = squared_lengths(block) / reference.total
     if (huge := ~(s <= _OVERWHELMING)).any():

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from .._matrix.blocks import Blocks
-from .._matrix.first_pass import Survey
+from .._matrix.first_pass import FirstPass
 from .._matrix.items import Items
 from .._matrix.truncation import Truncation, truncate
 from .._utils.typing import MatrixLike, Seed
@@ -18,9 +18,13 @@ class Decomposition(NamedTuple):
     truncation: Truncation | None
 
     @property
-    def survey(self) -> Survey:
+    def first_pass(self) -> FirstPass:
         """The first pass over the matrix as it was given."""
-        return self.items.survey if self.truncation is None else self.truncation.survey
+        return (
+            self.items.first_pass
+            if self.truncation is None
+            else self.truncation.first_pass
+        )
 
     @property
     def entropy(self) -> float:

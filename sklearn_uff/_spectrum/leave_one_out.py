@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from .._matrix.blocks import Block, Blocks, Cost, Piece, squared_lengths
+from .._matrix.blocks import Block, BlockResult, Blocks, Cost, squared_lengths
 from .._matrix.first_pass import gram_product
 from .._matrix.items import Items
 from .._utils.typing import FloatArray
@@ -17,7 +17,7 @@ _DOMINANT = 0.6
 
 def _score_block(
     remove: Remover, basis: FloatArray | None, limit: float | None, block: Block
-) -> Piece:
+) -> BlockResult:
     """Score a block; given a `limit`, also sum the Gram matrix of items under it."""
     z = block.T if basis is None else basis @ block.T
     z2 = np.square(z, out=None if basis is None else z)
@@ -32,16 +32,16 @@ def removal_scores(items: Items, criterion: Criterion) -> FloatArray:
     """Return criterion(all the items) - criterion(all but one), for each item."""
     if items.total == 0:
         return np.zeros(items.n_items)
-    spectrum, found = items.spectrum, items.survey
+    spectrum, first = items.spectrum, items.first_pass
     vectors, rank = items.eigenpairs[1], spectrum.values.size
-    largest = found.squares.argmax()
-    dominant = criterion.exact and found.squares[largest] > _DOMINANT * items.total
+    largest = first.squares.argmax()
+    dominant = criterion.exact and first.squares[largest] > _DOMINANT * items.total
 
     remove, flops = criterion.remover(spectrum), criterion.flops(rank)
     if items.on_long_side:
         basis = np.ascontiguousarray(vectors.T) / np.sqrt(items.total)
-        limit = found.squares[largest] * 0.8 if dominant else None
-        rest, scores = found.blocks.fold(
+        limit = first.squares[largest] * 0.8 if dominant else None
+        rest, scores = first.blocks.fold(
             partial(_score_block, remove, basis, limit),
             Cost(flops + 2 * basis.size, max(rank, 32), basis.size),
         )
@@ -50,7 +50,7 @@ def removal_scores(items: Items, criterion: Criterion) -> FloatArray:
         kernel = partial(_score_block, remove, None, None)
         scores = coordinates.fold(kernel, Cost(flops))[1]
         if dominant:
-            rest = np.delete(np.delete(found.product, largest, 0), largest, 1)
+            rest = np.delete(np.delete(first.product, largest, 0), largest, 1)
 
     if dominant:
         after = criterion.of(np.linalg.eigvalsh(rest)[::-1], spectrum.size(-1))

@@ -4,16 +4,42 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import get_pandas, is_pandas_dataframe, is_pandas_series
 from sklearn.utils import assert_all_finite
 
 from .typing import FloatArray, MatrixLike
 
 
+def is_pandas(X: object) -> bool:
+    """Recognise a pandas dataframe or series without importing pandas."""
+    return is_pandas_dataframe(X) or is_pandas_series(X)
+
+
 def unmasked(X: MatrixLike) -> MatrixLike:
-    """Write NaN in a masked array's hidden cells, which validation would uncover."""
+    """Write NaN for the gaps that validation would misread or stumble over.
+
+    They are a masked array's hidden cells, ``pandas.NA`` among objects, and the cells
+    that a sparse pandas column leaves out when they stand for anything but zero.
+    """
     if isinstance(getattr(X, "_meta", None), np.ma.MaskedArray):  # Dask's chunks
         return X.map_blocks(unmasked)
-    return np.where(X.mask, np.nan, X.data) if isinstance(X, np.ma.MaskedArray) else X
+    if isinstance(X, np.ma.MaskedArray):
+        return np.where(X.mask, np.nan, X.data)
+    pandas = get_pandas()
+    if pandas and isinstance(X, np.ndarray) and X.dtype == object:
+        return np.where(pandas.isna(X), np.nan, X)
+    if is_pandas_dataframe(X):
+        dtypes = X.dtypes.unique()
+        fills = np.array([getattr(dtype, "fill_value", 0) for dtype in dtypes])
+        has_objects = any(dtype == np.dtype(object) for dtype in dtypes)
+        if (
+            pandas.isna(fills).any()
+            or fills.any()
+            or (has_objects and X.isna().any(axis=None))
+        ):
+            values = unmasked(X.to_numpy())
+            return pandas.DataFrame(values, X.index, X.columns).infer_objects()
+    return X
 
 
 def with_nan_gaps(X: FloatArray, missing_values: Any) -> FloatArray:

@@ -1,9 +1,28 @@
-"""Progress bars."""
+"""Progress bars, and notice of long runs."""
 
+import math
+import warnings
 from collections.abc import Iterable
 from typing import TypeVar
 
+from .errors import Parameter, ParameterWarning
+
 T = TypeVar("T")
+
+# Past a minute of silence, people take a program to have hung.
+_LONG_SECONDS = 60
+
+
+class LongRunWarning(ParameterWarning):
+    """A computation that is starting will take over a minute."""
+
+
+def announce_if_long(seconds: float, what: str, *way_out: str | Parameter) -> None:
+    """Warn that `what` will take about `seconds`, if that is over a minute."""
+    if seconds > _LONG_SECONDS:
+        minutes = math.ceil(seconds / 60)
+        estimate = f"{what} will take roughly {minutes} minutes. "
+        warnings.warn(LongRunWarning(estimate, *way_out), stacklevel=3)
 
 
 def progress(

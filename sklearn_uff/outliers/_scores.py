@@ -52,6 +52,6 @@ def udo_scores(
     """
     resolved = check_criterion(criterion)
     check_options(n_components, n_jobs, random_state)
-    found = decompose(check_matrix(X), n_components, n_jobs, random_state)
-    check_not_zero(found)
-    return removal_scores(found.items, resolved)
+    decomposition = decompose(check_matrix(X), n_components, n_jobs, random_state)
+    check_not_zero(decomposition)
+    return removal_scores(decomposition.items, resolved)

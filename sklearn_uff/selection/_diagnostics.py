@@ -18,17 +18,19 @@ def _evenness(weights: FloatArray) -> float:
     return min(1.0, max(0.0, -float((shares * logs).sum()) / math.log(weights.size)))
 
 
-def applicability_of(scores: FloatArray, found: Decomposition, n_samples: int) -> float:
+def applicability_of(
+    scores: FloatArray, decomposition: Decomposition, n_samples: int
+) -> float:
     """Combine the evenness of the squared scores and of the features' variances."""
-    sums, squares = found.survey.sums, found.survey.squares
+    sums, squares = decomposition.first_pass.sums, decomposition.first_pass.squares
     scatter = squares - sums**2 / n_samples
     scatter[scatter < 1e-14 * squares] = 0  # what rounding leaves of a constant
     return math.sqrt(_evenness(scores**2) * _evenness(scatter))
 
 
-def looks_centred(X: MatrixLike, found: Decomposition) -> bool:
+def looks_centred(X: MatrixLike, decomposition: Decomposition) -> bool:
     """Tell whether the features' means, or their medians, have been subtracted."""
-    sums, squares = found.survey.sums, found.survey.squares
+    sums, squares = decomposition.first_pass.sums, decomposition.first_pass.squares
     # Noise around zero gives about 1 here, and data far from zero about n_samples.
     offset = np.square(sums).sum() / squares.sum()
     if offset < 0.25:

@@ -33,14 +33,16 @@ def decompose_features(
     X: MatrixLike, n_components: int | None, n_jobs: int | None, random_state: Seed
 ) -> Decomposition:
     """Decompose a validated X with its features as the items."""
-    found = decompose(X.T, n_components, n_jobs, random_state)
-    check_not_zero(found)
-    return found
+    decomposition = decompose(X.T, n_components, n_jobs, random_state)
+    check_not_zero(decomposition)
+    return decomposition
 
 
-def warn_if_doubtful(X: MatrixLike, found: Decomposition, criterion: Criterion) -> None:
+def warn_if_doubtful(
+    X: MatrixLike, decomposition: Decomposition, criterion: Criterion
+) -> None:
     """Warn about data on which the scores mislead."""
-    if looks_centred(X, found):
+    if looks_centred(X, decomposition):
         warnings.warn(
             "The features look centred or standardised, which defeats UFF: it rejects "
             "what lies along the first component, and after centring that is often "
@@ -48,9 +50,10 @@ def warn_if_doubtful(X: MatrixLike, found: Decomposition, criterion: Criterion) 
             UserWarning,
             stacklevel=3,
         )
-    if not criterion.exact and found.entropy > _FIRST_ORDER_LIMIT:
+    if not criterion.exact and decomposition.entropy > _FIRST_ORDER_LIMIT:
         warnings.warn(
-            f"The SVD entropy is {found.entropy:.2f}; above {_FIRST_ORDER_LIMIT} the "
+            f"The SVD entropy is {decomposition.entropy:.2f}; "
+            f"above {_FIRST_ORDER_LIMIT} the "
             "first-order scores may be far from the true ones. Use method='exact', "
             "which is no slower.",
             UserWarning,
@@ -137,9 +140,9 @@ def uff_scores(
     resolved = check_method(criterion, method)
     check_options(n_components, n_jobs, random_state)
     X = check_matrix(X)
-    found = decompose_features(X, n_components, n_jobs, random_state)
-    warn_if_doubtful(X, found, resolved)
-    return removal_scores(found.items, resolved)
+    decomposition = decompose_features(X, n_components, n_jobs, random_state)
+    warn_if_doubtful(X, decomposition, resolved)
+    return removal_scores(decomposition.items, resolved)
 
 
 def applicability(X: MatrixLike) -> float:
@@ -169,6 +172,6 @@ def applicability(X: MatrixLike) -> float:
     0.69
     """
     X = check_matrix(X)
-    found = decompose_features(X, None, None, None)
-    scores = removal_scores(found.items, check_criterion("entropy"))
-    return applicability_of(scores, found, X.shape[0])
+    decomposition = decompose_features(X, None, None, None)
+    scores = removal_scores(decomposition.items, check_criterion("entropy"))
+    return applicability_of(scores, decomposition, X.shape[0])

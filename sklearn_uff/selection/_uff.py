@@ -178,11 +178,13 @@ class UFFSelector(SupportMixin, BaseEstimator):
         X = check_matrix(X, self)
         n_samples, n_features = X.shape
 
-        found = decompose_features(X, self.n_components, self.n_jobs, self.random_state)
-        warn_if_doubtful(X, found, criterion)
-        self.scores_ = scores = removal_scores(found.items, criterion)
-        self.entropy_ = found.entropy
-        self.applicability_ = applicability_of(scores, found, n_samples)
+        decomposition = decompose_features(
+            X, self.n_components, self.n_jobs, self.random_state
+        )
+        warn_if_doubtful(X, decomposition, criterion)
+        self.scores_ = scores = removal_scores(decomposition.items, criterion)
+        self.entropy_ = decomposition.entropy
+        self.applicability_ = applicability_of(scores, decomposition, n_samples)
         self.lower_threshold_, self.threshold_ = cuts(scores, self.n_std)
         self.score_groups_ = (scores > self.threshold_).astype(np.int8)
         self.score_groups_ -= scores < self.lower_threshold_
@@ -199,7 +201,7 @@ class UFFSelector(SupportMixin, BaseEstimator):
             moves, step = to_move(count, n_features), as_count(self.step, n_features)
             steps = [min(step, moves - done) for done in range(0, moves, step)]
             rounds = progress(steps, self.strategy, verbose=self.verbose)
-            order = search(found.items, criterion, order, rounds)
+            order = search(decomposition.items, criterion, order, rounds)
         self.ranks_ = ranks_of(order)
         self.support_ = self.ranks_ <= count
         return self

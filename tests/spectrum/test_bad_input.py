@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -64,3 +67,14 @@ def test_dask_chunks_of_unknown_size():
     X = da.ones((4, 3))
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         uff_scores(X[X[:, 0] > 0])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_limit_on_the_process_is_respected():
+    script = """
+import resource, scipy.sparse, sklearn_uff
+resource.setrlimit(resource.RLIMIT_AS, (6 * 10**9, 6 * 10**9))
+sklearn_uff.udo_scores(scipy.sparse.eye_array(16000, format="csr"))
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert b"may use 6.0 GB in all. Give UFF or UDO `n_components`" in ended.stderr
