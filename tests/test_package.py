@@ -19,12 +19,12 @@ import sklearn_uff
 ROOT = Path(sklearn_uff.__file__).parent
 LAYERS = [
     ["_utils"],
-    ["_matrix", "_resampling"],
+    ["_matrix", "_resampling", "io"],
     ["_spectrum"],
     ["selection", "outliers", "impute", "preprocessing", "cluster", "datasets"],
     ["metrics"],
-    ["preparation", "stability", "genesets"],
-    ["io", "plot", "search"],
+    ["preparation", "single_cell", "stability", "genesets"],
+    ["plot", "search"],
     ["app"],
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}

@@ -18,7 +18,13 @@ pytestmark = [
 RECORDS = pickle.loads(
     gzip.decompress((Path(__file__).parent / "format_1.pickle.gz").read_bytes())
 )
-ADDED_SINCE_FORMAT_1 = {"CensoredImputer", "SampleNormalizer"}
+ADDED_SINCE_FORMAT_1 = {
+    "AutoClustering",
+    "BatchCenterer",
+    "CensoredImputer",
+    "DetectionFilter",
+    "SampleNormalizer",
+}
 each_record = pytest.mark.parametrize(
     "record", RECORDS, ids=[record["name"] for record in RECORDS]
 )
