@@ -3,15 +3,11 @@
 python -m benchmarks.gene_sets [sam | enrichment | read | profile | inputs]
 """
 
-import gzip
-import io
 import subprocess
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +20,7 @@ from sklearn.utils import check_array
 from sklearn_uff import FunctionalProfile, SAMSelector
 from sklearn_uff._utils.typing import FloatArray, IntArray
 from sklearn_uff.genesets import GeneSets, enrich
-from tests.gene_sets_data import go_files, load_frame, load_go
+from tests.gene_sets_data import go_files, load_frame, load_go, read_with_goatools
 from tests.memory import peak_megabytes
 
 from .harness import print_table, race, run_parts, seconds
@@ -74,26 +70,6 @@ def sam() -> None:
         ["Ours, s", "samr, s", "Ratio", "Our peak, MB"],
         [(ours, peer, peer / ours, peak_megabytes(job))],
     )
-
-
-def read_with_goatools() -> tuple[Any, dict[str, set[str]]]:
-    """Return goatools' ontology and propagated annotations."""
-    from goatools.anno.gaf_reader import GafReader
-    from goatools.obo_parser import GODag
-
-    with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
-        obo, gaf = (Path(folder, path.stem) for path in go_files())
-        for packed, plain in zip(go_files(), (obo, gaf), strict=True):
-            plain.write_bytes(gzip.decompress(packed.read_bytes()))
-        dag = GODag(str(obo), optional_attrs={"relationship"}, prt=None)
-        annotations = GafReader(str(gaf), godag=dag).get_id2gos(
-            namespace="BP",
-            keep_ND=True,
-            propagate_counts=True,
-            relationships={"part_of"},
-            prt=None,
-        )
-    return dag, annotations
 
 
 def read() -> None:

@@ -4,16 +4,38 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import false_discovery_control, hypergeom
 
 from .._utils.checks import check_flag, check_number
 from .._utils.ranking import best_first
-from .._utils.typing import IntArray, Table
+from .._utils.typing import FloatArray, IntArray, Table
 from ._names import as_names, names_by_row
 from ._sets import GeneSets
-from ._statistics import benjamini_hochberg, hypergeometric_tail
 
 #: The genes of fewer sets are no background: a lone set could never be enriched.
 LEAST_SETS_FOR_BACKGROUND = 10
+
+
+class EnrichmentTable(Table):
+    """The columns that `enrich` returns, and the background that they refer to."""
+
+    annotated_only: bool
+    n_background: int
+    n_selected: int
+    largest_size: int
+
+
+def hypergeometric_tail(
+    hits: IntArray, sizes: IntArray, n_drawn: int, n_total: int
+) -> FloatArray:
+    """Return P(H >= hits) for H ~ Hypergeometric(n_total, sizes, n_drawn).
+
+    `hits`, `sizes` and the result have shape (n_sets,).
+    """
+    # Thousands of sets share a few pairs of counts, so each pair is computed once.
+    pairs, inverse = np.unique(sizes * (n_drawn + 1) + hits, return_inverse=True)
+    sizes, hits = np.divmod(pairs, n_drawn + 1)
+    return hypergeom.sf(hits - 1, n_total, sizes, n_drawn)[inverse]
 
 
 def as_gene_sets(gene_sets: Mapping[str, Iterable[str]]) -> GeneSets:
@@ -39,8 +61,10 @@ def enrich(
     min_size: int = 1,
     max_size: int | None = None,
     annotated_only: bool | None = None,
-) -> Table:
+) -> EnrichmentTable:
     """Test which gene sets hold more of the selected genes than chance would give.
+
+    Read more in the :doc:`User Guide </guide/gene-sets>`.
 
     Parameters
     ----------
@@ -75,6 +99,13 @@ def enrich(
         - ``q_value``: the p-value adjusted by Benjamini and Hochberg's method.
         - ``p_bonferroni``: the p-value times the number of rows, at most 1.
         - ``genes``: the selected genes of the set, as a sorted tuple.
+
+        It has no rows if no set is of a size to be tested. Its attributes say what
+        the sets were tested against:
+
+        - ``annotated_only``: whether genes that are in no set were left out.
+        - ``n_background``, ``n_selected``: the distinct genes that then counted.
+        - ``largest_size``: the most background genes that any set holds.
 
     Notes
     -----
@@ -113,17 +144,21 @@ def enrich(
     sizes = count_members(gene_sets._members, measured)
     overlaps = gene_sets._members[:, drawn].tocsr()
     hits = np.diff(overlaps.indptr).astype(np.intp)
-    p_values = hypergeometric_tail(hits, sizes, n_drawn, n_total)
     rows = np.flatnonzero((sizes >= min_size) & (sizes <= (max_size or n_total)))
-    rows = rows[best_first(-p_values[rows])]
-    return {
-        "id": gene_sets._ids[rows],
-        "name": gene_sets._names[rows],
-        "size": sizes[rows],
-        "overlap": hits[rows],
-        "fold_enrichment": hits[rows] / sizes[rows] * (n_total / max(n_drawn, 1)),
-        "p_value": p_values[rows],
-        "q_value": benjamini_hochberg(p_values[rows]),
-        "p_bonferroni": np.minimum(p_values[rows] * rows.size, 1.0),
-        "genes": names_by_row(overlaps[rows], gene_sets._genes[drawn]),
-    }
+    p_values = hypergeometric_tail(hits[rows], sizes[rows], n_drawn, n_total)
+    order = best_first(-p_values)
+    rows, p_values = rows[order], p_values[order]
+    table = EnrichmentTable(
+        id=gene_sets._ids[rows],
+        name=gene_sets._names[rows],
+        size=sizes[rows],
+        overlap=hits[rows],
+        fold_enrichment=hits[rows] / sizes[rows] * (n_total / max(n_drawn, 1)),
+        p_value=p_values,
+        q_value=false_discovery_control(p_values),
+        p_bonferroni=np.minimum(p_values * rows.size, 1.0),
+        genes=names_by_row(overlaps[rows], gene_sets._genes[drawn]),
+    )
+    table.annotated_only, table.largest_size = bool(annotated_only), int(sizes.max())
+    table.n_background, table.n_selected = n_total, n_drawn
+    return table

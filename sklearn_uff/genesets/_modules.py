@@ -9,9 +9,13 @@ from scipy import sparse
 
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, IntArray
-from ._enrich import LEAST_SETS_FOR_BACKGROUND, count_members, distinct_genes
+from ._enrich import (
+    LEAST_SETS_FOR_BACKGROUND,
+    count_members,
+    distinct_genes,
+    hypergeometric_tail,
+)
 from ._sets import GeneSets
-from ._statistics import hypergeometric_tail
 
 
 def find_modules(
@@ -32,9 +36,13 @@ def find_modules(
         n_drawn, n_total = len(set(genes[selected])), len(set(genes))
     sizes = count_members(gene_sets._members, measured)
     hits = count_members(gene_sets._members, drawn)
-    p_values = hypergeometric_tail(hits, sizes, n_drawn, n_total)
     # One gene alone "enriches" every small set that it is in.
-    enriched = (p_values <= alpha) & (sizes >= min_size) & (hits > 1)
+    tested = (sizes >= min_size) & (hits > 1)
+    p_values = np.full(sizes.size, np.inf)
+    p_values[tested] = hypergeometric_tail(
+        hits[tested], sizes[tested], n_drawn, n_total
+    )
+    enriched = p_values <= alpha
     rows = np.flatnonzero(gene_sets._most_specific(enriched))
     rows = rows[best_first(-p_values[rows])]
     return rows, p_values[rows]

@@ -19,6 +19,10 @@ _LEAST_MATCHING_SHARE = 0.05
 _NO_GENE = frozenset(["", "None", "nan", "<NA>", "---"])
 
 
+class UnmatchedGenesError(ValueError):
+    """Next to none of the data's names are genes of the sets."""
+
+
 def _as_text(value: Any) -> str:
     if is_missing(value):
         return ""
@@ -79,10 +83,10 @@ def genes_of_features(features: list[str], feature_to_gene: Any) -> list[str]:
 
 
 def check_names_match(
-    measured: list[str], found: BoolArray, known: NDArray[np.object_]
+    measured: list[str], matched: BoolArray, known: NDArray[np.object_]
 ) -> None:
     """Refuse names of which next to none are among the `known` genes."""
-    count = np.count_nonzero(found)
+    count = np.count_nonzero(matched)
     if count and count >= _LEAST_MATCHING_SHARE * min(len(measured), known.size):
         return
     if all(re.fullmatch(r"x\d+", name) for name in measured[:5]):
@@ -92,13 +96,10 @@ def check_names_match(
             "Pipeline."
         )
     else:
-        advice = (
-            "Both must use the same kind of identifier, species and letter case; "
-            "FunctionalProfile translates names through `feature_to_gene`."
-        )
-    raise ValueError(
+        advice = "Both must use the same kind of identifier, species and letter case."
+    raise UnmatchedGenesError(
         f"Only {count} of the {len(measured)} names are in the gene sets. The data "
-        f"has {list(islice(compress(measured, ~found), 5))}; the gene sets have "
+        f"has {list(islice(compress(measured, ~matched), 5))}; the gene sets have "
         f"{known[:: max(1, known.size // 5)][:5].tolist()}. {advice}"
     )
 

@@ -1,11 +1,12 @@
 """Turning an ontology and its direct annotations into gene sets."""
 
-import warnings
 from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from ..io._files import warn
 
 _ASPECTS = {
     "P": "biological_process",
@@ -76,12 +77,10 @@ def direct_genes(
             "files belong together, and that they cover `namespace`."
         )
     if lost:
-        warnings.warn(
+        warn(
             f"Left out {sum(lost.values())} annotation(s) to {len(lost)} term(s) "
             "that the ontology lacks or has retired without a replacement, such as "
-            f"{sorted(lost)[:3]}. Use files of the same release to keep them.",
-            UserWarning,
-            stacklevel=3,
+            f"{sorted(lost)[:3]}. Use files of the same release to keep them."
         )
     return genes
 

@@ -22,7 +22,7 @@ from .._utils.typing import FloatArray, IntArray, MatrixLike
 from ..selection import SAMSelector
 from . import _modules
 from ._enrich import as_gene_sets
-from ._names import genes_of_features, names_by_row
+from ._names import UnmatchedGenesError, genes_of_features, names_by_row
 from ._sets import GeneSets
 
 _SUMMARIES = {"mean": _modules.row_means, "median": _modules.row_medians}
@@ -37,6 +37,8 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
     average the selected genes of each. Genes that go up and genes that go down make
     separate columns. Everything is decided in `fit`, so a sample's profile depends
     on no other sample that is transformed with it.
+
+    Read more in the :doc:`User Guide </guide/profiles>`.
 
     Parameters
     ----------
@@ -156,7 +158,12 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
         validate_data(self, X, skip_check_array=True)
         features = self._input_names(None)
         genes = genes_of_features(features.tolist(), self.feature_to_gene)
-        columns = gene_sets._match(genes)
+        try:
+            columns = gene_sets._match(genes)
+        except UnmatchedGenesError as error:
+            raise UnmatchedGenesError(
+                f"{error} `feature_to_gene` translates the names."
+            ) from None
 
         self._selected = selected = self.selector_.get_support(indices=True)
         if selected.size == 0:

@@ -24,6 +24,8 @@ class GeneSets(Mapping[str, frozenset[str]]):
 
     It cannot be changed, so copies and clones of an estimator share one instance.
 
+    Read more in the :doc:`User Guide </guide/gene-sets>`.
+
     Parameters
     ----------
     mapping : mapping of str to iterable of str

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from .._utils.files import AmbiguousFileError, errors_naming, open_file
 from .._utils.typing import Table
+from ._files import AmbiguousFileError, errors_naming, open_file
 from ._formats import find_format, geo_preamble
 from ._layout import align_header, find_header, names_identifiers, simplified
 from ._names import Names, as_names, as_text, listed, make_unique

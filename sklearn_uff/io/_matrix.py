@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from .._utils.checks import check_option
-from .._utils.files import AmbiguousFileError, errors_naming
+from ._files import AmbiguousFileError, errors_naming
 from ._formats import READERS, find_format
 from ._layout import DESCRIPTION, simplified
 from ._names import Names, as_text, listed, make_unique, warn_of_dates

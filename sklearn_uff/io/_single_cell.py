@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.files import open_file
 from .._utils.optional import require
 from .._utils.typing import Table
+from ._files import open_file
 from ._names import as_names, listed
 from ._table import Axis, Matrix
 

@@ -12,8 +12,8 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._utils.files import AmbiguousFileError, open_file
 from .._utils.optional import require
+from ._files import AmbiguousFileError, open_file
 from ._names import as_text, listed
 from ._numbers import Notation
 

@@ -159,8 +159,8 @@ def test_gmt_from_a_spreadsheet(write):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("one,na,A,B\n", "Line 1 .* separated by tabs"),
-        (GMT + "one\tna\tC\n", "Line 3 .* repeats the id 'one'"),
+        ("one,na,A,B\n", "line 1 .* separated by tabs"),
+        (GMT + "one\tna\tC\n", "line 3 repeats the id 'one'"),
         (GMT.encode("utf-16"), "UTF-8"),
         (gzip.compress(GMT.encode()), r"ends in \.gz"),
         ("", "no gene sets"),
@@ -186,6 +186,11 @@ def test_evidence_codes_are_excluded(codes, read_go):
     assert read_go(exclude_evidence=codes).genes == ("A", "C", "E", "F")
 
 
+def test_a_term_without_a_namespace_takes_the_default(read_go):
+    obo = OBO.replace("namespace: biological_process\n", "")
+    assert read_go(obo="default-namespace: biological_process\n" + obo) == PROCESSES
+
+
 def test_accessions(read_go):
     assert read_go(gene_id="accession")["GO:part"] == {"PNA"}
 
@@ -201,9 +206,9 @@ def test_unknown_and_retired_terms_are_counted(read_go):
 
 def test_the_wrong_file_is_named(write, read_go):
     obo, annotations = write("go.obo", OBO), write("go.gaf", gaf(ROWS))
-    with pytest.raises(ValueError, match=r"go\.obo is not in GAF format"):
+    with pytest.raises(ValueError, match=r"go\.obo: line 1 is not in GAF format"):
         GeneSets.from_go(annotations, obo)
-    with pytest.raises(ValueError, match=r"go\.gaf is not in OBO format"):
+    with pytest.raises(ValueError, match=r"go\.gaf: this is not in OBO format"):
         GeneSets.from_go(annotations, annotations)
     with pytest.raises(ValueError, match="lacks its id"):
         read_go(obo=OBO + "\n[Term]\nname: nameless\n")
