@@ -1,10 +1,16 @@
 """Writing the output folder: all of it or none, and over nothing unasked."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from .._utils.optional import require
+
+#: Not "analysis.py": ``--overwrite`` would replace a user's own script of that name.
+SCRIPT = "uff_analysis.py"
 #: Every file that an analysis can write.
 NAMES = (
     "report.html",
@@ -12,20 +18,62 @@ NAMES = (
     "samples.tsv",
     "reduced.tsv",
     "reduced.mtx",
+    "cluster_markers.tsv",
+    "sam.tsv",
     "stability.tsv",
     "enrichment.tsv",
+    SCRIPT,
 )
 
 
-def _existing_part(folder: Path) -> Path:
-    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+@contextmanager
+def claim_folder(
+    folder: Path, *, overwrite: bool, inputs: Sequence[str] = ()
+) -> Iterator[None]:
+    """Keep a folder for one run, or refuse it. A run that fails leaves no trace.
+
+    The lock is the operating system's, so it ends with the process however that ends.
+    """
+    filelock = require("filelock", "app")
+    lineage = [folder, *folder.parents]
+    new = list(takewhile(lambda path: not path.exists(), lineage))
+    home = lineage[len(new)]
+    if not home.is_dir() or not os.access(home, os.W_OK):
+        raise ValueError(f"{home} is not a folder that can be written to.")
+    lock = folder / ".sklearn-uff.lock"
+    with ExitStack() as cleanup:
+        for path in reversed(new):
+            cleanup.callback(_remove_if_empty, path)
+        with _blaming(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        try:
+            cleanup.enter_context(filelock.FileLock(lock, blocking=False))
+        except filelock.Timeout:
+            raise ValueError(
+                f"Another run is writing to {folder}. Use another folder, or wait."
+            ) from None
+        cleanup.callback(_remove_lock, lock)
+        _refuse_loss(folder, overwrite, inputs)
+        yield
 
 
 def check_folder(folder: Path, *, overwrite: bool, inputs: Sequence[str] = ()) -> None:
-    """Refuse a folder that cannot be written, or not without loss."""
-    home = _existing_part(folder)
-    if not home.is_dir() or not os.access(home, os.W_OK):
-        raise ValueError(f"{home} is not a folder that can be written to.")
+    """Refuse a folder that cannot be claimed."""
+    with claim_folder(folder, overwrite=overwrite, inputs=inputs):
+        pass
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _remove_lock(lock: Path) -> None:
+    with suppress(OSError):  # Windows removes no open file; there filelock does it
+        lock.unlink()
+
+
+def _refuse_loss(folder: Path, overwrite: bool, inputs: Sequence[str]) -> None:
     taken = [folder / name for name in NAMES if os.path.lexists(folder / name)]
     for path in taken:
         if path.is_dir():
@@ -39,22 +87,36 @@ def check_folder(folder: Path, *, overwrite: bool, inputs: Sequence[str] = ()) -
         raise ValueError(f"{taken[0]} exists. Use another folder, or --overwrite.")
 
 
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """Make an error name `path`. A full disk's names none, and others a hidden copy."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
 def write_folder(folder: Path, files: Mapping[str, Iterable[str]]) -> None:
-    """Write the files out of sight, then move them in, in place of an earlier run's."""
-    with TemporaryDirectory(
-        prefix=".sklearn-uff-", dir=_existing_part(folder)
-    ) as stage:
+    """Write files out of sight in a claimed folder, then replace an earlier run's."""
+    with _blaming(folder):
+        home = next(path for path in (folder, *folder.parents) if path.exists())
+        hidden = TemporaryDirectory(prefix=".sklearn-uff-", dir=home)
+    with hidden as stage:
         for name, text in files.items():
-            with Path(stage, name).open("w", encoding="utf-8", newline="") as file:
+            with (
+                _blaming(folder / name),
+                Path(stage, name).open("w", encoding="utf-8", newline="") as file,
+            ):
                 file.writelines(text)
 
         def move_in() -> None:
             folder.mkdir(parents=True, exist_ok=True)
             for name in NAMES:
-                if name not in files:
-                    (folder / name).unlink(missing_ok=True)
-                elif Path(stage, name).exists():
-                    Path(stage, name).replace(folder / name)
+                with _blaming(folder / name):
+                    if name not in files:
+                        (folder / name).unlink(missing_ok=True)
+                    elif Path(stage, name).exists():
+                        Path(stage, name).replace(folder / name)
 
         try:
             move_in()
