@@ -7,6 +7,7 @@ from ._outliers import OutlierDisplay
 from ._projection import ProjectionDisplay
 from ._scores import MomentsDisplay, ScoreDisplay
 from ._stability import PerturbationDisplay, StabilityDisplay
+from ._volcano import VolcanoDisplay
 
 __all__ = [
     "ComponentsDisplay",
@@ -18,4 +19,5 @@ __all__ = [
     "ScoreDisplay",
     "SelectionCurveDisplay",
     "StabilityDisplay",
+    "VolcanoDisplay",
 ]

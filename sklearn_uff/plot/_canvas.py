@@ -1,4 +1,4 @@
-"""What the displays share: axes, colours, legends and users' text."""
+"""What the displays share: axes, colours and legends."""
 
 from __future__ import annotations
 
@@ -8,10 +8,9 @@ import numpy as np
 
 from .._utils.optional import require
 from .._utils.typing import BoolArray
+from ._names import short_names
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
 
@@ -57,25 +56,14 @@ def finish(ax: Axes, xlabel: str, ylabel: str) -> None:
     use_powers(ax.yaxis)
 
 
-def literal(name: object, width: int = 28) -> str:
-    """Shorten a name, and keep Matplotlib from reading it as a formula."""
-    text = "".join(c if c.isprintable() else " " for c in str(name))
-    if len(text) > width:
-        # Related samples often differ at the end of their names only.
-        text = f"{text[: width // 2]}…{text[1 - width // 2 :]}"
-    # Legends skip a label that starts with an underscore.
-    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
-
-
 def add_legend(ax: Axes, place: str, **options: Any) -> None:
     """Draw a legend "above" or "beside" the axes, or at a place inside them."""
     options = _OUTSIDE.get(place, {"loc": place}) | options
     ax.legend(frameon=False, fontsize="small", handletextpad=0.4, **options)
 
 
-def name_ticks(ax: Axes, places: ArrayLike, names: Iterable[object]) -> None:
+def name_ticks(ax: Axes, places: ArrayLike, texts: list[str]) -> None:
     """Write names under the horizontal axis, slanted unless they are very short."""
-    texts = [literal(name, 20) for name in names]
     slant: dict[str, Any] = {"rotation": 55, "ha": "right", "rotation_mode": "anchor"}
     short = max(map(len, texts)) <= 2
     ax.set_xticks(places, texts, fontsize="x-small", **({} if short else slant))
@@ -122,9 +110,10 @@ def split_classes(labels: ArrayLike) -> list[tuple[str, BoolArray, str]]:
         values = values.astype(str)
     classes, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     shown = np.sort(np.argsort(-counts, kind="stable")[: len(PALETTE)])
+    names = short_names(classes, shown, width=28)
     groups = [
-        (literal(classes[code]), codes == code, color)
-        for code, color in zip(shown, PALETTE, strict=False)
+        (name, codes == code, color)
+        for name, code, color in zip(names, shown, PALETTE, strict=False)
     ]
     if len(classes) > len(shown):
         groups.append(("other", ~np.isin(codes, shown), GREY))

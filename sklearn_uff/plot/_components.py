@@ -22,6 +22,7 @@ from ._canvas import (
 )
 from ._inputs import as_matrix, one_each, require_fitted
 from ._labels import label_points
+from ._names import short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 class ComponentsDisplay:
     """The samples on two principal components, coloured by class or cluster.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------
@@ -177,7 +180,8 @@ class ComponentsDisplay:
         if self.labels is not None:
             add_legend(ax, "beside")
         if self.sample_names is not None and count <= 30:
-            label_points(ax, x, y, one_each("sample_names", self.sample_names, count))
+            names = one_each("sample_names", self.sample_names, count)
+            label_points(ax, x, y, short_names(names))
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

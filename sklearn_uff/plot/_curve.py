@@ -17,10 +17,10 @@ from ._canvas import (
     draw_curve,
     draw_cut,
     finish,
-    literal,
     log_ticks,
     new_axes,
 )
+from ._names import literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 class SelectionCurveDisplay:
     """The quality of the best-scoring features against their number, by scorer.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------

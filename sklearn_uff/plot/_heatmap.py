@@ -11,8 +11,9 @@ from .._matrix import dense
 from .._utils.checks import check_number
 from .._utils.optional import require
 from .._utils.typing import FloatArray, IntArray, MatrixLike
-from ._canvas import INK, add_legend, literal, new_axes, split_classes
+from ._canvas import INK, add_legend, new_axes, split_classes
 from ._inputs import as_matrix, names_of_features, one_each, require_fitted
+from ._names import short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,12 +49,13 @@ def _draw_links(ax: Axes, links: FloatArray) -> None:
 def _ticks(names: ArrayLike | None, order: IntArray) -> tuple[range, list[str]]:
     if names is None or order.size > _MOST_TICKS:
         return range(0), []
-    shown = one_each("names", names, order.size)[order]
-    return range(order.size), [literal(name, 20) for name in shown]
+    return range(order.size), short_names(one_each("names", names, order.size), order)
 
 
 class HeatmapDisplay:
     """A heatmap of standardised features, with both sides clustered by Ward's method.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------

@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._canvas import INK, literal
+from ._canvas import INK
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
 
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 _OFFSETS = [(6, 1), (-6, 1), (4, 7), (-4, 7), (4, -7), (-4, -7), (0, 9), (0, -9)]
 
 
-def label_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Iterable) -> list[Any]:
+def label_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: list[str]) -> list[Any]:
     """Name points in order of importance, leaving out those that find no room."""
     ax.autoscale_view()
     pixels = ax.figure.dpi / 72
@@ -43,7 +41,7 @@ def label_points(ax: Axes, x: ArrayLike, y: ArrayLike, names: Iterable) -> list[
     texts = []
     for name, point in zip(names, np.column_stack([x, y]), strict=True):
         text = ax.annotate(
-            literal(name, 20),
+            name,
             tuple(point),
             (0, 0),
             textcoords="offset points",

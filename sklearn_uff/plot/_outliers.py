@@ -22,6 +22,7 @@ from ._canvas import (
 )
 from ._inputs import one_each, require_fitted
 from ._labels import label_points
+from ._names import short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +33,8 @@ _MOST_TICKS = 24
 
 class OutlierDisplay:
     """The outlier degree of each sample, with the cut.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------
@@ -146,7 +149,7 @@ class OutlierDisplay:
             self.points_.append(draw(ax, at, degrees, count, color=color, label=label))
         self.cut_ = draw_cut(ax, self.threshold, "Cut")
         if against is None and count <= _MOST_TICKS:
-            name_ticks(ax, rows, names)
+            name_ticks(ax, rows, short_names(names))
             n_labels = 0
         ax.margins(y=0.08)
         finish(ax, "Sample" if against is None else xlabel, "Outlier degree")
@@ -154,6 +157,8 @@ class OutlierDisplay:
         named = list(best_first(self.degrees)[: min(n_labels, flagged.sum())])
         if against is not None and n_labels:
             named = list(dict.fromkeys([*named, x.argmin(), x.argmax()]))
-        self.texts_ = label_points(ax, x[named], self.degrees[named], names[named])
+        self.texts_ = label_points(
+            ax, x[named], self.degrees[named], short_names(names, named)
+        )
         self.ax_, self.figure_ = ax, ax.figure
         return self

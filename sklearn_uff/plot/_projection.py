@@ -11,8 +11,9 @@ from .._matrix import dense, leading_components
 from .._utils.checks import check_number
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, MatrixLike
-from ._canvas import INK, RED_FIRST, add_legend, finish, literal, new_axes
+from ._canvas import INK, RED_FIRST, add_legend, finish, new_axes
 from ._inputs import as_matrix, names_of_features, require_fitted
+from ._names import short_names
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -37,6 +38,8 @@ class ProjectionDisplay:
 
     A feature scores high when it spreads over many components, and low when it lies
     along the first.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------
@@ -144,10 +147,14 @@ class ProjectionDisplay:
                 row,
                 width,
                 color=next(colors),
-                label=literal(name, 44),
+                label=name,
             )
             for i, (row, name) in enumerate(
-                zip(self.projections, self.feature_names, strict=True)
+                zip(
+                    self.projections,
+                    short_names(self.feature_names, width=44),
+                    strict=True,
+                )
             )
         ]
         ax.axhline(0, color=INK, linewidth=0.6)

@@ -23,6 +23,7 @@ from ._canvas import (
 )
 from ._inputs import as_matrix, names_of_features, require_fitted
 from ._labels import label_points
+from ._names import short_names
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -83,6 +84,8 @@ class ScoreDisplay:
     """The sorted scores of the features, with the cuts between their groups.
 
     A selection is clear-cut when the curve is flat between two steep ends.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------
@@ -198,7 +201,7 @@ class ScoreDisplay:
         names = names_of_features(self.feature_names, None, self.scores.size)
         best = best_first(self.scores)[:n_labels]
         self.texts_ = label_points(
-            ax, np.arange(best.size) + 1, self.scores[best], names[best]
+            ax, np.arange(best.size) + 1, self.scores[best], short_names(names, best)
         )
         self.ax_, self.figure_ = ax, ax.figure
         return self
@@ -209,6 +212,8 @@ class MomentsDisplay:
 
     On a linear scale both ends vary much. A variance filter keeps both; UFF keeps one.
     A panel whose values span a wide range is logarithmic, and leaves out zeros.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------

@@ -19,12 +19,12 @@ from ._canvas import (
     draw_cut,
     draw_stems,
     finish,
-    literal,
     log_ticks,
     name_ticks,
     new_axes,
 )
 from ._inputs import names_of_features, require_fitted
+from ._names import literal, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,6 +40,8 @@ _MEASURES = {
 
 class StabilityDisplay:
     """How often each feature is selected under perturbation, most stable first.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------
@@ -154,7 +156,7 @@ class StabilityDisplay:
             draw_cut(ax, self.threshold, f"{stable:,} reach {self.threshold:g}")
         if shown.size <= 30:
             names = names_of_features(self.feature_names, None, self.ranks.size)
-            name_ticks(ax, places, names[shown])
+            name_ticks(ax, places, short_names(names, shown))
         ax.set_ylim(-0.02, 1.04)
         finish(ax, "Features, by stability", "Share of the runs that select it")
         add_legend(ax, "above")
@@ -166,6 +168,8 @@ class PerturbationDisplay:
     """Similarity or quality against the share of the data that is lost.
 
     There is one curve for removed samples and one for each imputer of hidden values.
+
+    Read more in the :doc:`User Guide </guide/plots>`.
 
     Parameters
     ----------

@@ -25,7 +25,7 @@ from sklearn_uff import (
     plot,
 )
 from sklearn_uff.datasets import make_expression
-from sklearn_uff.plot._canvas import literal
+from sklearn_uff.plot._names import literal
 
 
 @pytest.fixture(scope="module")
