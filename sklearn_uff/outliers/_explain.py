@@ -1,5 +1,8 @@
 """Which features make a sample stand out."""
 
+from collections.abc import Iterable
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -51,7 +54,9 @@ def _squares(values: FloatArray) -> FloatArray:
     return np.einsum("ij,ij->j", values, values)
 
 
-def _ridge_inverse(gram: FloatArray) -> tuple[FloatArray, float]:
+def _ridge_inverse(parts: Iterable[FloatArray]) -> tuple[FloatArray, float]:
+    """Return the inverse of a Gram matrix plus the penalty, and that penalty."""
+    gram = reduce(np.add, parts)
     penalty = _RIDGE * gram.trace() / len(gram) or 1.0
     return np.linalg.inv(gram + penalty * np.eye(len(gram))), penalty
 
@@ -65,7 +70,7 @@ def _wide_residuals(Z: _Standardised, rows: IntArray) -> tuple[FloatArray, Float
     `rows` (n_rows, m), and each column's sum of squared residuals over all rows (m,).
     """
     blocks = (Z.block(columns=part) for part in Z.column_blocks)
-    inverse, penalty = _ridge_inverse(sum(block @ block.T for block in blocks))
+    inverse, penalty = _ridge_inverse(block @ block.T for block in blocks)
     inverse /= (inverse.diagonal() - 1 / (len(inverse) * penalty))[:, None]
     chosen, squares = [], []
     for part in Z.column_blocks:
@@ -81,7 +86,7 @@ def _tall_residuals(Z: _Standardised, rows: IntArray) -> tuple[FloatArray, Float
     Then PZ = ZQ, and P_ii = (1 - 1 / n - z_i Q z_i') / penalty.
     """
     blocks = map(Z.block, Z.row_blocks)
-    inverse, penalty = _ridge_inverse(sum(block.T @ block for block in blocks))
+    inverse, penalty = _ridge_inverse(block.T @ block for block in blocks)
 
     def residuals(block: FloatArray) -> FloatArray:
         product = block @ inverse

@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn_uff import (
     ImputerSearch,
     PerturbationStability,
+    SAMSelector,
     UDOOutlierDetector,
     UFFSelector,
     plot,
@@ -38,7 +39,10 @@ def fit():
         quality_func=lambda X, y: X.std(),
         random_state=0,
     )
+    sam = SAMSelector(random_state=0).fit(X, np.where(data.target, "$\\a$", "_b"))
+    sam.mean_differences_ = sam.statistics_
     return SimpleNamespace(
+        sam=sam,
         X=X,
         labels=np.array(["$\\a$", "_b", "$^$"])[data.target],
         samples=[f"$\\s{i}$" for i in range(12)],
@@ -54,6 +58,7 @@ DRAWINGS = {
     "ProjectionDisplay": lambda f: ((f.selector, f.X), {}),
     "OutlierDisplay": lambda f: ((f.detector,), {"sample_names": f.samples}),
     "StabilityDisplay": lambda f: ((f.stable,), {"max_features": 10}),
+    "VolcanoDisplay": lambda f: ((f.sam,), {}),
     "PerturbationDisplay": lambda f: ((f.stable,), {}),
     "ComponentsDisplay": lambda f: (
         (f.selector, f.X),
