@@ -1,8 +1,9 @@
 """Scoring new items, each by adding it alone to a fixed set."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,10 @@ from .criteria import Criterion
 
 # An item this much heavier than the whole set has left no trace of the set.
 _OVERWHELMING = 1e30
+
+#: A function of a block of new items and their ``y2`` and ``s`` (see `criteria`), which
+#: returns further measures of them, of shape (n_measures, n_items).
+Measurer: TypeAlias = Callable[[Block, FloatArray, FloatArray], FloatArray]
 
 
 class Reference(NamedTuple):
@@ -66,7 +71,7 @@ def reference_of_truncation(truncation: Truncation) -> Reference:
 
 
 def _score_block(
-    reference: Reference, criterion: Criterion, block: Block
+    reference: Reference, criterion: Criterion, also: Measurer | None, block: Block
 ) -> BlockResult:
     with np.errstate(all="ignore"):
         s = squared_lengths(block) / reference.total
@@ -77,21 +82,29 @@ def _score_block(
         shrink[huge] = np.sqrt(_OVERWHELMING * reference.total) / largest
         block = sparse.diags_array(shrink) @ block
         s = squared_lengths(block) / reference.total
+    coordinates = block
     for factor in reference.factors:
-        block = dense(block @ factor)
-    y2 = np.square(block.T / reference.total)
+        coordinates = dense(coordinates @ factor)
+    y2 = np.square(coordinates.T / reference.total)
     spectrum = Spectrum(reference.values, reference.n_items, reference.dimension)
     add = criterion.add_literally if reference.truncated else criterion.add
-    return None, add(spectrum, y2, s)
+    scores = add(spectrum, y2, s)
+    return None, scores if also is None else np.vstack([scores, also(block, y2, s)])
 
 
 def addition_scores(
-    reference: Reference, new: Blocks, criterion: Criterion
+    reference: Reference,
+    new: Blocks,
+    criterion: Criterion,
+    also: Measurer | None = None,
 ) -> FloatArray:
-    """Return criterion(the set and one new item) - criterion(the set), for each."""
+    """Return criterion(the set and one new item) - criterion(the set), for each.
+
+    Given `also`, these scores are the first row, and its measures the other rows.
+    """
     rank = reference.values.size
     return replace(new, exponent=new.exponent + reference.exponent).fold(
-        partial(_score_block, reference, criterion),
+        partial(_score_block, reference, criterion, also),
         Cost(
             criterion.flops(rank) + 2 * rank * new.shape[1],
             max(rank, 64),

@@ -1,27 +1,25 @@
-"""The degree above which a sample is an outlier."""
+"""The score above which a sample is an outlier."""
 
 import numpy as np
 
 from .._matrix import Items
-from .._spectrum import Criterion, cuts, removal_scores, rounding
+from .._spectrum import Criterion, removal_scores, rounding
 from .._utils.typing import FloatArray
+from ._norms import DEAD
+
+# Robust scores are ratios of small differences, and keep about six digits.
+_TIE = 1e-6
 
 
-def training_cut(
-    degrees: FloatArray, contamination: float | str, n_std: float
-) -> float:
-    """Return mean + `n_std` SD, or the quantile that `contamination` gives."""
-    if isinstance(contamination, str):
-        return cuts(degrees, n_std)[1]
-    cut = float(np.quantile(degrees, 1 - contamination))
-    return float(cut + rounding(cut, degrees.size))
+def quantile_cut(scores: FloatArray, contamination: float, *, robust: bool) -> float:
+    """Cut off the highest share of the scores, but none that ties with the cut.
 
-
-def class_cut(degrees: FloatArray, contamination: float | str, n_std: float) -> float:
-    """Cut within a class, where a quantile would always take at least one sample."""
-    if not isinstance(contamination, str):
-        contamination = int(contamination * degrees.size + 1e-9) / degrees.size
-    return training_cut(degrees, contamination, n_std)
+    Among `robust` scores, those of dead samples are beyond every cut.
+    """
+    cut = float(np.quantile(scores, 1 - contamination))
+    if robust:
+        return min(cut + _TIE * (1 + abs(cut)), DEAD / 2)
+    return float(cut + rounding(cut, scores.size))
 
 
 def drift(items: Items, criterion: Criterion, degrees: FloatArray) -> float:
@@ -33,6 +31,10 @@ def drift(items: Items, criterion: Criterion, degrees: FloatArray) -> float:
     n = items.n_items
     if items.on_long_side or n < 4:
         return 0.0
+    if n == items.dimension:
+        # Removing a sample shortens the spectrum, but adding one cannot lengthen it.
+        values = items.spectrum.values
+        return criterion.of(values, n - 1) - criterion.of(values, n)
     others = np.delete(np.arange(n), np.argsort(degrees)[n // 2])
     before = removal_scores(items.subset(others), criterion)
     # That step led up to n samples. The next is smaller, as the entropy's

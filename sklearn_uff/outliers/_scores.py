@@ -22,6 +22,8 @@ def udo_scores(
 ) -> FloatArray:
     """Score each sample by how much the SVD entropy falls without it.
 
+    Read more in the :doc:`User Guide </guide/outliers>`.
+
     Parameters
     ----------
     X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)

@@ -1,9 +1,8 @@
 """Unsupervised detection of outliers."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -15,26 +14,42 @@ from .._spectrum import (
     CriterionLike,
     Decomposition,
     Reference,
-    addition_scores,
     check_criterion,
     check_not_zero,
     check_options,
+    cuts,
     decompose,
-    removal_scores,
 )
 from .._utils.checks import check_flag, check_number
-from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed
-from ._cuts import class_cut, drift, training_cut
+from .._utils.frames import take_rows
+from .._utils.migration import MigrationMixin
+from .._utils.typing import BoolArray, FloatArray, IntArray, MatrixLike, Seed
+from ._cuts import drift, quantile_cut
+from ._measures import Measures, measure_new, measure_training
+from ._norms import Norms, learn_norms, scores_by_reason
 
-# In a smaller class, mean + SD would drop a quarter or more of perfectly good samples.
+# Fewer samples than this do not show what is usual among them.
 _SMALLEST_CLASS = 6
+
+
+class _Verdict(NamedTuple):
+    """A set of samples, each judged against the others."""
+
+    decomposition: Decomposition
+    measures: Measures
+    #: None under the published rule.
+    norms: Norms | None
+    #: Higher is more outlying, and a sample above `cut` has a reason.
+    scores: FloatArray
+    cut: float
+    reasons: np.ndarray
 
 
 def _scores_new_samples(detector: "UDOOutlierDetector") -> bool:
     if not detector.novelty:
         raise AttributeError(
             "New samples can be scored only with novelty=True. For the training "
-            "samples, call fit_predict and read outlier_degree_."
+            "samples, call fit_predict and read scores_."
         )
     return True
 
@@ -56,29 +71,28 @@ def _classes_in(y: Any) -> IntArray | None:
     return classes if classes.max() < classes.size / 2 else None
 
 
-def _take_rows(data: Any, rows: IntArray) -> Any:
-    if hasattr(data, "iloc"):
-        return data.iloc[rows]
-    if sparse.issparse(data) and data.format not in ("csr", "csc"):
-        return data.tocsr()[rows]
-    return data[rows] if hasattr(data, "shape") else np.asarray(data)[rows]
+class UDOOutlierDetector(MigrationMixin, OutlierMixin, BaseEstimator):
+    """Flag the samples that are unlike the others, dead, dim or too bright.
 
+    A sample's outlier degree is the SVD entropy of the matrix minus the entropy without
+    it. It is high for noisy or scrambled samples, and for members of a rare class. By
+    default the sample's level and its distance from the others are checked too.
 
-class UDOOutlierDetector(OutlierMixin, BaseEstimator):
-    """Flag the samples that add most to the SVD entropy.
-
-    A sample's outlier degree is the entropy of the matrix minus the entropy without
-    it. It is high for noisy or scrambled samples, and for members of a rare class. It
-    hardly sees a sample that is only dimmer, or one whose gaps were imputed.
+    Read more in the :doc:`User Guide </guide/outliers>`.
 
     Parameters
     ----------
     contamination : "auto" or float, default="auto"
-        The share of training samples to flag, in (0, 0.5]. "auto" is the published
-        cut, mean + `n_std` SD, which flags about one in seven even on clean data.
-    n_std : float, default=1.0
-        How many standard deviations the cut lies above the mean degree. Ignored
-        unless `contamination` is "auto".
+        The share of training samples to flag, in (0, 0.5]. "auto" leaves the cut to
+        `n_std`. Samples that tie with the cut are all kept, so fewer may be flagged;
+        dead samples are flagged however many they are.
+    n_std : "auto" or float, default="auto"
+        "auto" scores each check in robust standard deviations, and cuts at 3.5 (higher
+        under 25 samples), which about one clean sample in 200 passes. A number selects
+        the published rule: the degree is the only score, and the cut is its mean plus
+        this many standard deviations. The paper uses 1.
+    check_level : bool, default=True
+        Whether to flag dead, dim and bright samples. Ignored unless `n_std` is "auto".
     novelty : bool, default=False
         As in ``LocalOutlierFactor``. False offers `fit_predict`, for the training
         samples. True offers `predict`, `decision_function` and `score_samples`, for
@@ -96,13 +110,20 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
 
     Attributes
     ----------
+    reasons_ : ndarray of str, of shape (n_samples,)
+        Why each training sample is flagged: "dead" (its values do not vary), "dim",
+        "bright", or "pattern" (it is unlike the others). It is "" for an inlier.
+    scores_ : ndarray of shape (n_samples,)
+        The training samples' scores, on the scale of `score_samples`: lower is more
+        outlying, and a sample below `offset_` is flagged.
+    offset_ : float
+        The cut on `scores_` and `score_samples`.
     outlier_degree_ : ndarray of shape (n_samples,)
         The published score of each training sample; higher is more outlying.
     threshold_ : float
-        The degree above which a training sample is an outlier.
-    offset_ : float
-        Minus `threshold_`, in scikit-learn's sign. With `novelty` it is moved to allow
-        for new samples joining a set that is larger by one.
+        The degree above which a training sample is flagged, whatever the other checks.
+    levels_ : ndarray of shape (n_samples,)
+        The mean of each training sample's values.
     entropy_ : float
         The SVD entropy of X, or of its approximation under `n_components`.
     sample_indices_ : ndarray of shape (n_kept,)
@@ -127,16 +148,21 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
     >>> from sklearn_uff import UDOOutlierDetector
     >>> from sklearn_uff.datasets import make_expression
     >>> data = make_expression(n_outliers=2, random_state=0)
-    >>> labels = UDOOutlierDetector().fit_predict(data.data)
-    >>> np.array_equal(np.flatnonzero(labels == -1), data.outliers)
-    True
+    >>> data.outliers
+    array([ 8, 21])
+    >>> data.data[5] -= 2
+    >>> detector = UDOOutlierDetector()
+    >>> flagged = np.flatnonzero(detector.fit_predict(data.data) == -1)
+    >>> dict(zip(flagged.tolist(), detector.reasons_[flagged].tolist()))
+    {5: 'dim', 8: 'pattern', 21: 'pattern'}
     """
 
     def __init__(
         self,
         *,
         contamination: float | str = "auto",
-        n_std: float = 1.0,
+        n_std: float | str = "auto",
+        check_level: bool = True,
         novelty: bool = False,
         criterion: CriterionLike = "entropy",
         n_components: int | None = None,
@@ -145,6 +171,7 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
     ) -> None:
         self.contamination = contamination
         self.n_std = n_std
+        self.check_level = check_level
         self.novelty = novelty
         self.criterion = criterion
         self.n_components = n_components
@@ -174,26 +201,52 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         check_number(
             "contamination", self.contamination, above=0, at_most=0.5, also=["auto"]
         )
-        check_number("n_std", self.n_std, at_least=0)
+        check_number("n_std", self.n_std, at_least=0, also=["auto"])
+        check_flag("check_level", self.check_level)
         check_flag("novelty", self.novelty)
-        check_criterion(self.criterion)
+        criterion = check_criterion(self.criterion)
         check_options(self.n_components, self.n_jobs, self.random_state)
         X = check_matrix(X, self)
 
-        found, degrees = self._score(X)
-        check_not_zero(found)
+        decomposition, measures, norms, scores, cut, reasons = self._judge(
+            X, self.contamination
+        )
+        check_not_zero(decomposition)
         self.__dict__.pop("sample_indices_", None)  # they were rows of other data
-        self.outlier_degree_, self.entropy_ = degrees, found.entropy
-        self.threshold_ = training_cut(degrees, self.contamination, self.n_std)
-        self.offset_, self._reference = -self.threshold_, None
+        self.outlier_degree_, self.entropy_ = measures.degrees, decomposition.entropy
+        exponent = decomposition.first_pass.blocks.exponent
+        self.levels_, self.reasons_ = np.ldexp(measures.means, exponent), reasons
+        self.scores_, self.offset_ = -scores, -cut
+        self.threshold_ = cut if norms is None else norms.degree_at(cut)
+        self._reference = self._norms = None
         if self.novelty:
-            self._reference = found.reference()._asdict()
-            self.offset_ -= drift(found.items, check_criterion(self.criterion), degrees)
+            self._reference = decomposition.reference()._asdict()
+            rise = drift(decomposition.items, criterion, measures.degrees)
+            if norms is None:
+                self.scores_, self.offset_ = self.scores_ - rise, self.offset_ - rise
+            else:
+                self._norms = norms._replace(degree=norms.degree + rise)._asdict()
         return X
 
-    def _score(self, X: MatrixLike) -> tuple[Decomposition, FloatArray]:
-        found = decompose(X, self.n_components, self.n_jobs, self.random_state)
-        return found, removal_scores(found.items, check_criterion(self.criterion))
+    def _judge(self, X: MatrixLike, contamination: float | str) -> _Verdict:
+        """Score each row of a validated X against the others, and cut."""
+        criterion = check_criterion(self.criterion)
+        decomposition = decompose(X, self.n_components, self.n_jobs, self.random_state)
+        measures = measure_training(decomposition, criterion)
+        if isinstance(self.n_std, str):
+            norms = learn_norms(measures, decomposition, criterion, X)
+            by_reason = scores_by_reason(measures, norms, self.check_level)
+            cut = norms.cut
+        else:
+            norms, by_reason = None, [("pattern", measures.degrees)]
+            cut = cuts(measures.degrees, self.n_std)[1]
+        names, columns = zip(*by_reason, strict=True)
+        scores = np.max(columns, axis=0)
+        if not isinstance(contamination, str):
+            cut = quantile_cut(scores, contamination, robust=norms is not None)
+        first_beyond = np.argmax(np.greater(columns, cut), axis=0)
+        reasons = np.where(scores > cut, np.array(names)[first_beyond], "")
+        return _Verdict(decomposition, measures, norms, scores, cut, reasons)
 
     @available_if(_labels_training_samples)
     def fit_predict(self, X: MatrixLike, y: object = None) -> IntArray:
@@ -211,7 +264,7 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         labels : ndarray of shape (n_samples,)
             -1 for an outlier and 1 for an inlier.
         """
-        return np.where(self.fit(X).outlier_degree_ > self.threshold_, -1, 1)
+        return np.where(self.fit(X).reasons_ == "", 1, -1)
 
     def fit_resample(self, X: MatrixLike, y: Any = None) -> tuple[MatrixLike, Any]:
         """Fit, and drop the outliers, as a step of an imbalanced-learn Pipeline.
@@ -222,9 +275,10 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
             The data.
         y : array-like of shape (n_samples,), default=None
             If these are classes, each sample is judged within its own class, so that a
-            rare class is not taken for outliers; a class of under 6 is kept whole,
-            and none loses more than the share `contamination`.
-            The fitted scores and cuts describe the whole of X even then.
+            rare class is not taken for outliers. A class of under 6 loses only its
+            dead samples, none loses more than the share `contamination` apart from
+            those, and none is emptied. The other fitted attributes describe the whole
+            of X even then.
 
         Returns
         -------
@@ -236,23 +290,31 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         check_consistent_length(X, y)
         matrix = self._fit(X)
         if (classes := _classes_in(y)) is None:
-            kept = self.outlier_degree_ <= self.threshold_
+            kept = self.reasons_ == ""
         else:
-            kept = np.ones(classes.size, dtype=bool)
-            for label in np.flatnonzero(np.bincount(classes) >= _SMALLEST_CLASS):
+            kept = np.empty(classes.size, dtype=bool)
+            for label in np.unique(classes):
                 members = np.flatnonzero(classes == label)
-                degrees = self._score(matrix[members])[1]
-                cut = class_cut(degrees, self.contamination, self.n_std)
-                kept[members] = degrees <= cut
+                kept[members] = self._kept_of_class(matrix, members)
         self.sample_indices_ = rows = np.flatnonzero(kept)
-        return _take_rows(X, rows), None if y is None else _take_rows(y, rows)
+        return take_rows(X, rows), None if y is None else take_rows(y, rows)
+
+    def _kept_of_class(self, X: MatrixLike, members: IntArray) -> BoolArray:
+        """Mask the inliers among some rows, judged against each other."""
+        kept = self.reasons_[members] != "dead"
+        if members.size >= _SMALLEST_CLASS:
+            share = self.contamination
+            if not isinstance(share, str):  # or else a quantile always takes a sample
+                share = int(share * members.size + 1e-9) / members.size
+            kept &= self._judge(X[members], share).reasons == ""
+        return kept if kept.any() else ~kept
 
     @available_if(_scores_new_samples)
     def score_samples(self, X: MatrixLike) -> FloatArray:
         """Score new samples, each against the training set alone.
 
         Needs ``novelty=True``. A training sample passed here counts as a second copy
-        of itself; its own score is in `outlier_degree_`.
+        of itself; its own score is in `scores_`.
 
         Parameters
         ----------
@@ -262,14 +324,19 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
         Returns
         -------
         scores : ndarray of shape (n_samples,)
-            Minus the entropy that each would add, so lower is more outlying.
+            Lower is more outlying: minus the worst check's robust standard deviations,
+            or, if `n_std` is a number, minus the entropy that the sample would add.
         """
         check_is_fitted(self, "offset_")
         if self._reference is None:
             raise ValueError("This detector was fitted with novelty=False. Fit again.")
         new = Blocks(check_matrix(X, self, reset=False, min_size=1), self.n_jobs)
-        reference = Reference(**self._reference)
-        return -addition_scores(reference, new, check_criterion(self.criterion))
+        criterion = check_criterion(self.criterion)
+        measures = measure_new(Reference(**self._reference), new, criterion)
+        if self._norms is None:
+            return -measures.degrees
+        by_reason = scores_by_reason(measures, Norms(**self._norms), self.check_level)
+        return -np.max([scores for _, scores in by_reason], axis=0)
 
     @available_if(_scores_new_samples)
     def decision_function(self, X: MatrixLike) -> FloatArray:
@@ -302,6 +369,16 @@ class UDOOutlierDetector(OutlierMixin, BaseEstimator):
             -1 for an outlier and 1 for an inlier.
         """
         return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        # The first release stored a number in `n_std`, which keeps the published rule.
+        state = {"check_level": True, **state}
+        if "threshold_" in state and "reasons_" not in state:
+            degrees, cut = state["outlier_degree_"], state["threshold_"]
+            state["reasons_"] = np.where(degrees > cut, "pattern", "")
+            state["scores_"] = state["offset_"] + cut - degrees
+            state["levels_"], state["_norms"] = np.full(degrees.size, np.nan), None
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -26,7 +26,7 @@ def test_conformance(check):
 
 
 def test_flags_planted_outliers_by_the_published_cut(planted):
-    detector = UDOOutlierDetector()
+    detector = UDOOutlierDetector(n_std=1)
     labels = detector.fit_predict(planted.data)
     np.testing.assert_array_equal(np.flatnonzero(labels == -1), planted.outliers)
     degrees = udo_scores(planted.data)
@@ -52,13 +52,13 @@ def test_equal_samples_are_not_flagged(X, contamination):
     assert UDOOutlierDetector(contamination=contamination).fit_predict(X).min() == 1
 
 
-@pytest.mark.parametrize(("n", "m"), [(80, 500), (300, 30), (20, 8000)])
-def test_fresh_inliers_are_flagged_at_about_the_training_rate(n, m):
+@pytest.mark.parametrize(("n", "m"), [(80, 500), (300, 30), (20, 8000), (40, 40)])
+def test_the_published_cut_flags_fresh_inliers_at_the_training_rate(n, m):
     trained, fresh = [], []
     for seed in range(5):
         X = make_expression(n + 400, m, n_markers=5, random_state=seed).data
-        detector = UDOOutlierDetector(novelty=True).fit(X[:n])
-        trained.append(np.mean(UDOOutlierDetector().fit_predict(X[:n]) == -1))
+        detector = UDOOutlierDetector(n_std=1, novelty=True).fit(X[:n])
+        trained.append(np.mean(detector.scores_ < detector.offset_))
         fresh.append(np.mean(detector.predict(X[n:]) == -1))
     assert np.mean(fresh) == pytest.approx(np.mean(trained), abs=0.05)
 
@@ -69,7 +69,7 @@ def test_a_new_sample_is_scored_against_the_training_set_alone(planted):
     batch = np.vstack([X[40:], X[:1] * 1e6])
     X[:] = 0  # the detector must not depend on the caller's array
     alone = [detector.score_samples(row[None])[0] for row in batch]
-    np.testing.assert_allclose(detector.score_samples(batch), alone, atol=1e-13)
+    np.testing.assert_allclose(detector.score_samples(batch), alone, rtol=1e-6)
 
 
 def test_each_mode_says_which_call_to_use():
@@ -84,7 +84,7 @@ def test_each_mode_says_which_call_to_use():
 
 def test_keeps_only_what_scoring_needs(planted):
     X = planted.data
-    assert len(pickle.dumps(UDOOutlierDetector().fit(X))) < 0.01 * X.nbytes
+    assert len(pickle.dumps(UDOOutlierDetector().fit(X))) < 0.02 * X.nbytes
     assert len(pickle.dumps(UDOOutlierDetector(novelty=True).fit(X))) < 1.05 * X.nbytes
 
 
@@ -107,8 +107,8 @@ def test_fit_resample_drops_the_outliers(planted, container):
 def test_fit_resample_spares_a_rare_class(load_matrix):
     data = load_matrix("pbmc68k_reduced")
     rare = np.char.find(data.y, "NK") >= 0
-    assert np.mean(UDOOutlierDetector().fit_predict(data.X)[rare] == -1) > 0.8
-    detector = UDOOutlierDetector()
+    assert np.mean(UDOOutlierDetector(n_std=1).fit_predict(data.X)[rare] == -1) > 0.8
+    detector = UDOOutlierDetector(n_std=1)
     detector.fit_resample(data.X, data.y)
     assert rare[detector.sample_indices_].sum() > 0.75 * rare.sum()
 
@@ -161,7 +161,8 @@ def test_in_an_imbalanced_learn_pipeline(planted):
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("contamination", 0.6), ("novelty", "yes"), ("n_std", None)]
+    ("name", "value"),
+    [("contamination", 0.6), ("novelty", "yes"), ("n_std", None), ("check_level", 1)],
 )
 def test_bad_parameters_are_named(planted, name, value):
     with pytest.raises(ValueError, match=f"`{name}` must"):

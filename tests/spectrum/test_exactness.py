@@ -33,7 +33,7 @@ def check_new_samples(X, criterion):
     fresh = np.random.default_rng(0).normal(size=X.shape[1]) * np.abs(X).mean(axis=0)
     top = min(1e8, 1e300 / max(1, np.abs(X).max()))
     new = np.array([X[0], X.mean(axis=0), fresh, fresh * 1e-5, fresh * top, fresh * 0])
-    detector = UDOOutlierDetector(novelty=True, criterion=criterion).fit(X)
+    detector = UDOOutlierDetector(n_std=1, novelty=True, criterion=criterion).fit(X)
     expected = literal.new_sample_scores(X, new, MEASURES[criterion])
     assert_exact(-detector.score_samples(new), expected)
 
@@ -62,7 +62,7 @@ def test_real_matrices(name, load_matrix):
         items = [fast.argmax(), fast.argmin(), 0, fast.size // 2]
         expected = literal.scores(matrix, columns=items)
         assert_exact(fast[items], expected)
-    new = -UDOOutlierDetector(novelty=True).fit(X[2:]).score_samples(X[:2])
+    new = -UDOOutlierDetector(n_std=1, novelty=True).fit(X[2:]).score_samples(X[:2])
     assert_exact(new, literal.new_sample_scores(X[2:], X[:2]))
 
 
@@ -96,7 +96,7 @@ def test_values_by_hand():
 def test_a_new_sample_far_beyond_the_training_scale():
     X = AWKWARD["wide"]
     new = X[:2] * [[1e250], [1]]
-    actual = -UDOOutlierDetector(novelty=True).fit(X).score_samples(new)
+    actual = -UDOOutlierDetector(n_std=1, novelty=True).fit(X).score_samples(new)
     assert_exact(actual, literal.new_sample_scores(X, new))
 
 

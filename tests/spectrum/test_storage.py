@@ -129,7 +129,7 @@ def test_n_components_scores_the_best_low_rank_approximation(shape):
     assert_exact(udo_scores(X, n_components=4), literal.scores((U * s)[:, :4].T))
     assert_exact(uff_scores(X, n_components=99), uff_scores(X))
     new = X[:3] ** 2
-    detector = UDOOutlierDetector(novelty=True, n_components=4).fit(X)
+    detector = UDOOutlierDetector(n_std=1, novelty=True, n_components=4).fit(X)
     approximation = (U * s)[:, :4] @ Vt[:4]
     joined = [np.linalg.svd(np.vstack([approximation, row]))[1][:4] for row in new]
     after = np.array([literal.value(np.diag(values)) for values in joined])

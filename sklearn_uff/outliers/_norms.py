@@ -1,0 +1,185 @@
+"""What is usual among the training samples, and how far a sample is from it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from .._matrix import Blocks
+from .._spectrum import Criterion, Decomposition
+from .._utils.typing import BoolArray, FloatArray, IntArray, MatrixLike
+from ._measures import Measures
+
+#: The score of a dead sample. Every other sample scores under half of it.
+DEAD = 1e6
+
+# Each measure is put on a scale where 0.1 is a difference of about a tenth. No spread
+# counts as less: on wide or normalised data the samples agree so closely that a
+# difference of no consequence would lie many standard deviations out.
+_LEAST_SPREAD = 0.1
+# Iglewicz and Hoaglin's cut for robust z-scores, which suffices from 25 samples on.
+_LEAST_CUT = 3.5
+# The chance of passing one check's cut. There are five, counting each side.
+_TAIL = 0.002
+# Amounts that vary by more than their mean have not been logged. A few large features
+# then make up most of a sample, and good samples stray further than Gaussian ones.
+_LONG_TAIL = 1.25
+# A sample is dead if its variance is under this share of the usual one.
+_DEAD_SHARE = 1e-6
+# Fewer values than this may all be equal by chance, so only zeros count as dead there.
+_FEATURES_TO_VARY = 10
+# Values are amounts, to be compared by ratio, if a sample's sum is this share of the
+# sum of its magnitudes. That allows for a few negative cells.
+_MOSTLY_POSITIVE = 0.9
+# Rounding alone leaves differences below this, relative to the numbers subtracted.
+_ROUNDING = 1e-12
+_TINY = np.finfo(np.float64).tiny
+
+
+class Norms(NamedTuple):
+    """The usual sample. Fitted detectors store it as a dict."""
+
+    #: The median degree, and the criterion's value shared out among the samples.
+    degree: float
+    degree_unit: float
+    #: The median of the samples' means, and of their standard deviations.
+    mean: float
+    deviation: float
+    #: Whether the values are amounts rather than differences around zero.
+    positive: bool
+    n_features: int
+    #: The score above which a sample is an outlier, when no share is asked for.
+    cut: float
+    #: For each check, the median and the robust spreads below and above it.
+    spreads: dict[str, FloatArray]
+
+    def degree_at(self, score: float) -> float:
+        """Return the degree that earns this score."""
+        median, below, above = self.spreads["degree"]
+        even = median + score * (above if score > 0 else below)
+        # Past 700, the exponential would overflow.
+        excess = np.sign(even) * np.expm1(min(abs(even), 700))
+        return float(self.degree + self.degree_unit * excess)
+
+
+def _variation(measures: Measures, n_features: int) -> FloatArray:
+    few = n_features < _FEATURES_TO_VARY
+    return measures.mean_squares if few else measures.variances
+
+
+def _dead(measures: Measures, deviation: float, n_features: int) -> BoolArray:
+    """Mask the samples that do not vary, where the usual one does by `deviation`."""
+    limit = _DEAD_SHARE * deviation**2 if deviation > 0 else -np.inf
+    return _variation(measures, n_features) < limit
+
+
+def _log(values: FloatArray) -> FloatArray:
+    return np.log(np.maximum(values, _TINY))
+
+
+def _on_even_scales(measures: Measures, norms: Norms) -> dict[str, FloatArray]:
+    """Return what each check looks at, rid of its skew and in relative units."""
+    excess = (measures.degrees - norms.degree) / norms.degree_unit
+    checks = {
+        "degree": np.sign(excess) * np.log1p(np.abs(excess)),
+        "distance": _log(measures.distances),
+    }
+    deviation = norms.deviation or abs(norms.mean) or 1.0
+    if norms.positive:
+        # Logs lie far above zero, so there a shift is weighed against the deviation.
+        checks["level"] = _log(measures.means) * max(1, norms.mean / deviation)
+    else:
+        # Around zero, a weaker signal moves no mean: it shrinks the values.
+        checks["level"] = measures.means / deviation
+        checks["magnitude"] = _log(measures.mean_squares) / 2
+    return checks
+
+
+def _median_and_spreads(values: FloatArray) -> FloatArray:
+    """Return the median, and a standard deviation for each side of it.
+
+    Each is the larger of the scaled MAD and the scaled distance to that side's
+    quartile, so that a long tail, or a class of a quarter of the samples, is usual.
+    """
+    lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
+    mad = np.median(np.abs(values - median))
+    spreads = np.maximum([median - lower, upper - median], mad) / ndtri(0.75)
+    return np.append(median, np.maximum(spreads, _LEAST_SPREAD))
+
+
+def _holds_amounts(X: MatrixLike, rows: IntArray) -> bool:
+    """Tell from some rows whether the values are positive, but for a few."""
+    shown = Blocks(X).take(np.sort(rows))
+    shown = shown / (np.abs(shown).max() or 1)
+    return bool(shown.sum() > _MOSTLY_POSITIVE * np.abs(shown).sum())
+
+
+def learn_norms(
+    measures: Measures,
+    decomposition: Decomposition,
+    criterion: Criterion,
+    X: MatrixLike,
+) -> Norms:
+    """Learn the usual sample from the `measures` of the rows of X, dead ones aside."""
+    n_samples, n_features = X.shape
+    variation = _variation(measures, n_features)
+    varying = variation[variation > _ROUNDING * measures.mean_squares]
+    deviation = float(np.sqrt(np.median(varying))) if varying.size else 0.0
+    alive = np.flatnonzero(~_dead(measures, deviation, n_features))
+    measures = Measures(*(values[alive] for values in measures))
+
+    # Five samples of middling level show the kind of values, without another pass.
+    middling = alive[np.argsort(measures.means)][max(0, alive.size // 2 - 2) :][:5]
+    value = 0.0
+    if decomposition.items.total > 0:
+        spectrum = decomposition.items.spectrum
+        value = criterion.of(spectrum.values, spectrum.size())
+    norms = Norms(
+        degree=float(np.median(measures.degrees)),
+        degree_unit=max(abs(value), _ROUNDING**0.5) / n_samples,
+        mean=float(np.median(measures.means)),
+        deviation=deviation,
+        positive=_holds_amounts(X, middling),
+        n_features=n_features,
+        # These spreads are about as steady as a standard deviation of half as many
+        # samples, so the scores follow Student's t with n / 2 degrees of freedom.
+        cut=max(_LEAST_CUT, float(stdtrit(alive.size / 2, 1 - _TAIL))),
+        spreads={},
+    )
+    for name, values in _on_even_scales(measures, norms).items():
+        norms.spreads[name] = _median_and_spreads(values)
+    if norms.positive and deviation > norms.mean:
+        for name in ("degree", "distance"):
+            norms.spreads[name][2] *= _LONG_TAIL
+    return norms
+
+
+def scores_by_reason(
+    measures: Measures, norms: Norms, check_level: bool
+) -> list[tuple[str, FloatArray]]:
+    """Score the samples for each reason to flag them, the most telling reason first.
+
+    Scores are in robust standard deviations, and higher is more outlying.
+    """
+    z = {}
+    for name, values in _on_even_scales(measures, norms).items():
+        median, below, above = norms.spreads[name]
+        z[name] = (values - median) / np.where(values > median, above, below)
+        z[name] = np.clip(z[name], -DEAD / 4, DEAD / 4)
+    measured = measures.distances > 0
+    pattern = np.maximum(z["degree"], np.where(measured, z["distance"], -np.inf))
+    if not check_level:
+        return [("pattern", pattern)]
+
+    def both_sides(name: str) -> list[tuple[str, FloatArray]]:
+        # Good samples differ in level too, so a level counts in full only at the cut.
+        faded = z[name] * np.minimum(1, np.abs(z[name]) / _LEAST_CUT)
+        return [("dim", -faded), ("bright", faded)]
+
+    dead = _dead(measures, norms.deviation, norms.n_features)
+    return [
+        ("dead", np.where(dead, DEAD, -np.inf)),
+        *both_sides("level"),
+        ("pattern", pattern),  # before the magnitude, which added noise raises too
+        *(both_sides("magnitude") if "magnitude" in z else []),
+    ]
