@@ -1,9 +1,16 @@
 """Small operations on matrices with gaps, which several imputers need."""
 
+import hashlib
+
 import numpy as np
 
 from .._utils.parallel import slices
 from .._utils.typing import BoolArray, FloatArray, IntArray
+
+#: A block of this many numbers and a few temporaries fit in a core's cache of 1 MB.
+CACHED_NUMBERS = 2**15
+#: What one core does in float64 matrix products. It serves only to foresee long runs.
+FLOPS_PER_SECOND = 4e10
 
 
 def locate(mask: BoolArray) -> tuple[IntArray, IntArray]:
@@ -24,7 +31,7 @@ def observed_means(X: FloatArray, axis: int) -> tuple[FloatArray, float]:
     """Return the means along `axis`, and the grand mean that empty ones take."""
     lines = X if axis == 1 else X.T
     counts = lines.shape[1] - np.isnan(lines).sum(axis=1, dtype=np.int32)
-    parts = slices(len(lines), 2**16 // lines.shape[1])  # each stays in the cache
+    parts = slices(len(lines), 2 * CACHED_NUMBERS // lines.shape[1])
     totals = np.concatenate([zero_filled(lines[part]).sum(axis=1) for part in parts])
     grand_mean = float(totals.sum() / max(1, counts.sum()))
     return np.where(counts, totals / np.maximum(counts, 1), grand_mean), grand_mean
@@ -40,15 +47,21 @@ def magnitude(X: FloatArray) -> float:
     return float(np.ldexp(1.0, np.frexp(largest(X))[1]))
 
 
+def fingerprint(row: FloatArray) -> str:
+    """Return a digest by which to recognise a row and its gaps."""
+    # There are many bit patterns for NaN, and two for zero.
+    return hashlib.sha256((np.fmin(row, np.inf) + 0.0).tobytes()).hexdigest()
+
+
 def sort_keys(costs: FloatArray, indices: IntArray, n_indices: int) -> IntArray:
-    """Overwrite float64 costs >= 0 with integers that sort by cost, then by index.
+    """Overwrite costs >= 0 with integers that sort by cost, then by index.
 
     The index takes the place of the last bits. So costs that differ by rounding
     alone are tied, and a plain partition, far faster than ``argpartition``, finds
     the smallest. `key_indices` reads the indices back.
     """
-    unit = _key_unit(n_indices)
-    keys = costs.view(np.int64)
+    keys = costs.view(f"i{costs.itemsize}")
+    unit = _key_unit(keys, n_indices)
     keys += unit // 2
     keys &= -unit
     keys |= indices
@@ -57,8 +70,9 @@ def sort_keys(costs: FloatArray, indices: IntArray, n_indices: int) -> IntArray:
 
 def key_indices(keys: IntArray, n_indices: int) -> IntArray:
     """Return the indices that `sort_keys` stored."""
-    return keys & (_key_unit(n_indices) - 1)
+    return keys & (_key_unit(keys, n_indices) - 1)
 
 
-def _key_unit(n_indices: int) -> int:
-    return 1 << max(20, n_indices.bit_length())
+def _key_unit(keys: IntArray, n_indices: int) -> int:
+    # A float64 always gives up 20 bits: costs that agree to ten digits are tied.
+    return 1 << max(20 if keys.itemsize == 8 else 1, (n_indices - 1).bit_length())

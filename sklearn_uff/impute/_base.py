@@ -8,11 +8,13 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._utils.errors import Parameter, ParameterError
 from .._utils.frames import validate_wide
 from .._utils.gaps import with_nan_gaps
 from .._utils.typing import BoolArray, FloatArray, MatrixLike
 from ._arrays import largest
 
+#: Sums of larger values, and their extrapolations, could overflow.
 _LIMIT = 1e250
 
 
@@ -34,6 +36,13 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray | float:
         """Return the values of ``X[gaps]``, of which there is at least one."""
 
+    def _fit(self, X: FloatArray) -> None:
+        """Call `_learn`. With `_fills`, this is where a family adds shared rules."""
+        self._learn(X)
+
+    def _fills(self, X: FloatArray, gaps: BoolArray) -> FloatArray | float:
+        return self._estimate(X, gaps)
+
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Learn from the training samples.
 
@@ -49,7 +58,7 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         self : object
             The fitted imputer.
         """
-        self._learn(self._validate(X, reset=True)[0])
+        self._fit(self._validate(X, reset=True)[0])
         return self
 
     def transform(self, X: MatrixLike) -> FloatArray:
@@ -85,7 +94,7 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
             A copy of `X` with its gaps filled.
         """
         X, dtype = self._validate(X, reset=True)
-        self._learn(X)
+        self._fit(X)
         return self._fill(X, dtype)
 
     def _validate(self, X: MatrixLike, *, reset: bool) -> tuple[FloatArray, np.dtype]:
@@ -98,14 +107,18 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         )
         X = with_nan_gaps(X, self.missing_values)
         if largest(X) > _LIMIT:
-            raise ValueError(
+            raise ParameterError(
                 f"X has a value beyond {_LIMIT:g} in size, too large to add up. If it "
-                "marks a gap, pass it as `missing_values`; otherwise rescale X."
+                "marks a gap, pass it as ",
+                Parameter("missing_values"),
+                "; otherwise rescale X.",
             )
         if reset and np.isnan(X[0, 0]) and np.isnan(X).all():
-            raise ValueError(
+            raise ParameterError(
                 "Every value of X is missing, so there is nothing to learn from. "
-                "Check the data and `missing_values`."
+                "Check the data and ",
+                Parameter("missing_values"),
+                ".",
             )
         return np.ascontiguousarray(X, dtype=np.float64), X.dtype
 
@@ -114,7 +127,7 @@ class BaseImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
         filled = X.astype(dtype)
         if gaps.any():
             limit = np.finfo(dtype).max
-            estimates = np.clip(self._estimate(X, gaps), -limit, limit)
+            estimates = np.clip(self._fills(X, gaps), -limit, limit)
             filled.reshape(-1)[np.flatnonzero(gaps)] = estimates
         return filled
 

@@ -19,6 +19,8 @@ class BPCAImputer(CompletingImputer):
     number needs no tuning. The result is deterministic. The model assumes noise of
     one size everywhere, so intensities and counts should be on a log scale.
 
+    Read more in the :doc:`User Guide </guide/imputation>`.
+
     Parameters
     ----------
     n_components : int, default=None
@@ -28,10 +30,14 @@ class BPCAImputer(CompletingImputer):
         The most steps.
     tol : float, default=1e-4
         Stop when ten steps change the log10 of the noise variance by less than this.
+    safeguards : bool, default=True
+        Keep the fills within what the data can be, and draw those of a nearly empty
+        sample to the feature means. False gives the published rule, as in R.
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
     n_jobs : int, default=None
-        The number of threads; -1 means all cores, and None as many as BLAS may use.
+        The number of joblib threads; None means one, and -1 all cores. With one,
+        BLAS keeps its own threads.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -89,6 +95,7 @@ class BPCAImputer(CompletingImputer):
         *,
         max_iter: int = 100,
         tol: float = 1e-4,
+        safeguards: bool = True,
         missing_values: float = np.nan,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -96,6 +103,7 @@ class BPCAImputer(CompletingImputer):
         self.n_components = n_components
         self.max_iter = max_iter
         self.tol = tol
+        self.safeguards = safeguards
         self.missing_values = missing_values
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -114,5 +122,5 @@ class BPCAImputer(CompletingImputer):
                 f"{completion.drift:.0%} of their standard error. Raise `max_iter`, "
                 "and check that the data is on a log scale.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=4,
             )

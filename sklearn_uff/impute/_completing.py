@@ -1,19 +1,17 @@
 """What BPCA and LLS share: a completed training matrix, and rows filled from it."""
 
-import hashlib
-
 import numpy as np
 
 from .._utils.checks import check_n_jobs
 from .._utils.typing import BoolArray, FloatArray
-from ._arrays import observed_means
-from ._base import BaseImputer
-from ._bayesian_pca import Completion, complete
+from ._arrays import fingerprint
 from ._gaussian import condition
 from ._projection import project
+from ._safeguards import SafeguardedImputer
+from ._variational import Completion, complete
 
 
-class CompletingImputer(BaseImputer):
+class CompletingImputer(SafeguardedImputer):
     """Keeps the training matrix as Bayesian PCA completes it.
 
     Empty features and samples take no part, and are filled with the feature means.
@@ -22,24 +20,27 @@ class CompletingImputer(BaseImputer):
     n_jobs: int | None
     verbose: bool
 
+    def _copes_with_few_values(self, X: FloatArray) -> bool:
+        # In tall data a row's gaps get their conditional means, which shrink as needed.
+        return X.shape[0] > X.shape[1]
+
     def _complete(
         self, X: FloatArray, n_components: int | None, max_iter: int, tol: float
     ) -> Completion:
         check_n_jobs(self.n_jobs)
-        self.feature_means_ = observed_means(X, axis=0)[0]
         gaps = np.isnan(X)
         self._seen = ~gaps.all(axis=0)
         X = X[~gaps.all(axis=1)].compress(self._seen, axis=1)
         completion = complete(X, n_components, max_iter, tol, self.n_jobs, self.verbose)
         self._completed, self._observed = completion.matrix, ~np.isnan(X)
         self._precision = completion.precision
-        self._known = {_fingerprint(row): place for place, row in enumerate(X)}
+        self._known = {fingerprint(row): place for place, row in enumerate(X)}
         return completion
 
     def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
         filled = np.tile(self.feature_means_, (len(X), 1))
-        n_gaps = (gaps & self._seen).sum(axis=1)
-        rows = (n_gaps > 0) & (n_gaps < self._seen.sum())
+        n_gaps = (np.isnan(X) & self._seen).sum(axis=1)
+        rows = (gaps & self._seen).any(axis=1) & (n_gaps < self._seen.sum())
         if rows.any():
             cells = rows[:, None] & self._seen
             filled[cells] = self._fill_rows(X[cells].reshape(rows.sum(), -1)).ravel()
@@ -48,7 +49,7 @@ class CompletingImputer(BaseImputer):
     def _fill_rows(self, X: FloatArray) -> FloatArray:
         """Fill rows that have both gaps and values, among the features seen."""
         # A training row is its own best fit, so it needs no regression.
-        places = np.array([self._known.get(_fingerprint(row), -1) for row in X])
+        places = np.array([self._known.get(fingerprint(row), -1) for row in X])
         filled = self._completed[places]
         new = places < 0
         if not new.any():
@@ -59,8 +60,3 @@ class CompletingImputer(BaseImputer):
             means = self.feature_means_[self._seen]
             filled[new] = condition(X[new], means, self._precision, self.n_jobs)
         return filled
-
-
-def _fingerprint(row: FloatArray) -> str:
-    # There are many bit patterns for NaN, and two for zero.
-    return hashlib.sha256((np.fmin(row, np.inf) + 0.0).tobytes()).hexdigest()

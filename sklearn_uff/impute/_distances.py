@@ -1,6 +1,6 @@
 """Distances between features: the mean squared difference where both are observed.
 
-Matrices here have one row per feature, and NaN for gaps.
+G is of shape (n_features, n_samples), with NaN for gaps.
 """
 
 from functools import partial
@@ -9,15 +9,17 @@ import numpy as np
 
 from .._utils.parallel import map_blocks, slices
 from .._utils.typing import BoolArray, FloatArray, IntArray
-from ._arrays import key_indices, sort_keys, zero_filled
+from ._arrays import CACHED_NUMBERS, key_indices, sort_keys, zero_filled
 
 _INFINITE_KEY = np.array(np.inf).view(np.int64)
+#: So many features share a matrix product, which is efficient from this size.
+_GROUP_SIZE = 64
 
 
 def pair_distances(G: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
     """Compute the listed pairs' distances from their differences; inf without any."""
     distances = np.full(len(first), np.inf)
-    for block in slices(len(first), 2**15 // G.shape[1]):
+    for block in slices(len(first), CACHED_NUMBERS // G.shape[1]):
         squares = G[first[block]]
         squares -= G[second[block]]
         squares *= squares
@@ -53,7 +55,9 @@ def nearest_observed(
         short |= barred[rows[cells, None], key_indices(short, len(G))]
         nearest = _smallest(short, k)
         left = np.flatnonzero(nearest[:, -1] >= _INFINITE_KEY)
-        for part in (left[part] for part in slices(len(left), 2**17 // stop)):
+        for part in (
+            left[part] for part in slices(len(left), 4 * CACHED_NUMBERS // stop)
+        ):
             allowed = keys[inverse[part]] | barred[rows[cells[part]], :stop]
             nearest[part] = _smallest(allowed, k)
         return np.sort(nearest)
@@ -64,12 +68,15 @@ def nearest_observed(
     # zero among the first features need look no further.
     for stop in (max(k, len(G) // 8), len(G)):
         ranks = np.unique(columns[cells], return_inverse=True)[1]
-        groups = np.split(cells, np.flatnonzero(np.diff(ranks // 64)) + 1)
+        groups = np.split(cells, np.flatnonzero(np.diff(ranks // _GROUP_SIZE)) + 1)
         blocks = [
-            g[part] for g in groups for part in slices(len(g), 2**18 // shortlist)
+            g[part]
+            for g in groups
+            for part in slices(len(g), 8 * CACHED_NUMBERS // shortlist)
         ]
-        found = map_blocks(partial(search, stop=stop), blocks, n_jobs)
-        for block, nearest in zip(blocks, found, strict=True):
+        flops = 3 * len(groups) * _GROUP_SIZE * expansion.factors[:stop].size
+        searches = map_blocks(partial(search, stop=stop), blocks, n_jobs, flops)
+        for block, nearest in zip(blocks, searches, strict=True):
             keys[block] = nearest
         cells = cells[keys[cells, -1] >= len(G)]
     return np.where(keys < _INFINITE_KEY, key_indices(keys, len(G)), -1)
@@ -85,7 +92,8 @@ class Expansion:
     """The features as factors, whose matrix products give many distances at once.
 
     A row of `factors` holds a feature's mask, its squares and its values. `noise`
-    is the rounding error to allow for in the feature's smaller distances.
+    is the rounding error to allow for in the feature's smaller distances; the
+    docstring of `_neighbors` derives it.
     """
 
     def __init__(self, G: FloatArray, dtype: type[np.floating]) -> None:
@@ -93,7 +101,7 @@ class Expansion:
         # cancellation in a^2 + b^2 - 2ab.
         some = np.sort(G[:: 1 + len(G) // 128], axis=0)
         middle = np.count_nonzero(~np.isnan(some), axis=0) // 2
-        centres = np.nan_to_num(some[middle, np.arange(G.shape[1])])
+        centers = np.nan_to_num(some[middle, np.arange(G.shape[1])])
 
         self.observed = ~np.isnan(G)
         # Without gaps, one column can stand for the masks and one for the squares.
@@ -101,9 +109,9 @@ class Expansion:
         self.factors = np.empty((len(G), 2 * self._width + G.shape[1]), dtype)
         self.precision = 4 * (G.shape[1] + 16) ** 0.5 * float(np.finfo(dtype).eps)
         self.noise = np.full(len(G), np.finfo(dtype).tiny * 2**20, dtype)
-        for rows in slices(len(G), 2**14 // G.shape[1]):
+        for rows in slices(len(G), CACHED_NUMBERS // 2 // G.shape[1]):
             masks, squares, values = self._parts(self.factors[rows])
-            values[:] = centred = zero_filled((G[rows] - centres).astype(dtype))
+            values[:] = centred = zero_filled((G[rows] - centers).astype(dtype))
             centred *= centred
             masks[:] = self.observed[rows, : self._width]
             squares[:] = centred if self._width > 1 else centred.sum(1, keepdims=True)

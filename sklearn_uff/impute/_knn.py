@@ -1,24 +1,38 @@
 """KNNimpute: a gap is the mean of the nearest features in the same sample."""
 
+from typing import Any
+
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from .._utils.checks import check_n_jobs, check_number, check_option
 from .._utils.parallel import slices
 from .._utils.typing import BoolArray, FloatArray, IntArray
-from ._arrays import locate, magnitude, observed_means, zero_filled
-from ._base import BaseImputer
+from ._approximate import nearby_features
+from ._arrays import CACHED_NUMBERS, locate, magnitude, zero_filled
 from ._distances import nearest_observed, pair_distances
 from ._neighbors import nearest_features
+from ._safeguards import SafeguardedImputer
 
+#: Up to this many features, the exact search of 100 samples takes about a second.
+_MOST_EXACT_FEATURES = 15_000
+#: Longer exact lists cost more to sort than a search for each gap that outruns them.
 _LONGEST_LIST = 256
+#: Lists allow for new rows with this share of gaps, however few there are in training.
+_LEAST_RATE = 0.25
+#: Features are centred if differences in level would add this share to their variance.
+#: That is 1% on the error of the feature mean, and less is not worth leaving the
+#: published rule for.
+_TOLERABLE_BIAS = 0.02
 
 
-class FeatureKNNImputer(BaseImputer):
+class FeatureKNNImputer(SafeguardedImputer):
     """Fill a gap from the nearest *features* that are observed in its sample.
 
     This is KNNimpute. Distances between features come from the training samples,
-    and the values that are averaged from the row being filled. Features are
-    compared as they are, so they should share a scale, such as log2 expression.
+    and the values that are averaged from the row being filled.
+
+    Read more in the :doc:`User Guide </guide/imputation>`.
 
     Parameters
     ----------
@@ -27,15 +41,29 @@ class FeatureKNNImputer(BaseImputer):
     weights : {"uniform", "distance"}, default="uniform"
         Equal weights, or the inverse of the Euclidean distance. Under "distance",
         neighbours at distance zero share all the weight.
+    algorithm : {"auto", "exact", "approximate"}, default="auto"
+        "exact" compares a feature with all the others. "approximate" compares it
+        with a thousand or more likely ones, along the leading principal components.
+        "auto" is exact up to 15,000 features.
+    safeguards : bool, default=True
+        Centre the features if their levels are too far apart to average, as on a
+        linear scale. Keep the fills within what the data can be, and draw those of a
+        nearly empty sample to the feature means. False gives the published rule.
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
     n_jobs : int, default=None
-        The number of threads; -1 means all cores, and None as many as BLAS may use.
+        The number of joblib threads; None means one, and -1 all cores. With one,
+        BLAS keeps its own threads.
     verbose : bool, default=False
         Show a progress bar.
 
     Attributes
     ----------
+    algorithm_ : {"exact", "approximate"}
+        The search in use.
+    centered_ : bool
+        Whether deviations from the feature means are compared and averaged, in
+        place of the values.
     feature_means_ : ndarray of shape (n_features,)
         The training means, which fill a gap that has no neighbour. A feature with
         no training value has the mean of the matrix.
@@ -52,11 +80,14 @@ class FeatureKNNImputer(BaseImputer):
     Notes
     -----
     The distance of two features is their root mean squared difference over the
-    training samples in which both are observed. The search is exact, and the
-    lower index wins a tie. On the training matrix the result is that of
+    training samples in which both are observed. In the exact search the lower index
+    wins a tie. With ``safeguards=False`` its result on the training matrix is that of
     ``KNNImputer`` on the transpose, apart from ties and gaps with no neighbour.
 
-    Time grows as ``n_samples * n_features**2``, and memory as the data does.
+    `fit` lists neighbours for the features that have gaps in training, and `transform`
+    for any others that it needs. For each such feature, the exact search takes time
+    in proportion to ``n_samples * n_features``. The approximate one takes nearly
+    linear time in all; it averages fewer features where a row lacks most of a list.
 
     References
     ----------
@@ -78,48 +109,108 @@ class FeatureKNNImputer(BaseImputer):
         n_neighbors: int = 10,
         *,
         weights: str = "uniform",
+        algorithm: str = "auto",
+        safeguards: bool = True,
         missing_values: float = np.nan,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
+        self.algorithm = algorithm
+        self.safeguards = safeguards
         self.missing_values = missing_values
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "algorithm" not in state:
+            state = state | {"algorithm": "exact"}
+            if "_features" in state:
+                state |= {
+                    "algorithm_": "exact",
+                    "centered_": False,
+                    "_listed": np.ones(len(state["_features"]), bool),
+                }
+        return super()._migrated(state)
+
     def _learn(self, X: FloatArray) -> None:
         check_number("n_neighbors", self.n_neighbors, integer=True, at_least=1)
         check_option("weights", self.weights, ["uniform", "distance"])
+        check_option("algorithm", self.algorithm, ["auto", "exact", "approximate"])
         check_n_jobs(self.n_jobs)
-        self.feature_means_ = observed_means(X, axis=0)[0]
-        self._features = G = np.divide(X.T, magnitude(X), order="C")
+        self.algorithm_ = self.algorithm
+        if self.algorithm == "auto":
+            quick = X.shape[1] <= _MOST_EXACT_FEATURES
+            self.algorithm_ = "exact" if quick else "approximate"
 
-        rate = np.quantile(np.isnan(X).mean(axis=1), 0.75)
-        longest = min(_LONGEST_LIST, len(G))
-        enough = min(longest, _reach(self.n_neighbors, rate, n_std=3))
-        length = min(longest, _reach(self.n_neighbors, max(rate, 0.25), n_std=5))
-        lists = nearest_features(G, enough, length, self.n_jobs, self.verbose)
-        self._neighbors = lists.T.copy()
-        self._weights = None
-        if self.weights == "distance":
-            self._weights = _inverse_distances(G, np.arange(len(G)), lists).T.copy()
+        k, means, scale = self.n_neighbors, self.feature_means_, magnitude(X)
+        self._features = G = np.divide(X.T, scale, order="C")
+        self.centered_ = bool(self.safeguards) and _levels_differ(G, means / scale, k)
+        if self.centered_:
+            G -= means[:, None] / scale
+            G /= magnitude(G)
+
+        gaps = np.isnan(X)
+        rate = np.quantile(gaps.sum(axis=1, dtype=np.int32), 0.75) / len(G)
+        self._listed = np.asarray(gaps.any(axis=0))
+        self._neighbors, self._weights = self._search(self._listed, rate)
+
+    def _search(
+        self, wanted: BoolArray, rate: float
+    ) -> tuple[IntArray, FloatArray | None]:
+        """List neighbours and weights for rows with a share `rate` of gaps.
+
+        Both are of shape (list length, number of `wanted` features).
+        """
+        G, k, features = self._features, self.n_neighbors, np.flatnonzero(wanted)
+        if not features.size:
+            lists: IntArray = np.empty((0, 1), np.int32)
+        elif self.algorithm_ == "exact":
+            longest = min(_LONGEST_LIST, len(G))
+            enough = min(longest, _reach(k, rate, n_std=3))
+            length = min(longest, _reach(k, max(rate, _LEAST_RATE), n_std=5))
+            lists = nearest_features(
+                G, features, enough, length, self.n_jobs, self.verbose
+            )
+        else:
+            length = max(_reach(k, rate, n_std=2), _reach(k, _LEAST_RATE, n_std=5))
+            length = min(length, max(_LONGEST_LIST, 2 * k), len(G))
+            lists = nearby_features(G, features, length, self.n_jobs, self.verbose)
+        if self.weights == "uniform":
+            return lists.T.copy(), None
+        return lists.T.copy(), _inverse_distances(G, features, lists).T.copy()
 
     def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
-        k = self.n_neighbors
-        estimates = np.concatenate(
-            [
-                _average_listed(X[block], self._neighbors, self._weights, k)
-                for block in slices(len(X), 2**16 // X.shape[1])
-            ]
-        )
+        if self.centered_:
+            X = X - self.feature_means_
+        k, listed = self.n_neighbors, self._listed
         rows, columns = locate(gaps)
-        (rest,) = np.nonzero(np.isnan(estimates) & ~gaps.all(axis=1).take(rows))
-        if rest.size:
-            estimates[rest] = self._average_unlisted(X, rows[rest], columns[rest])
-        return np.where(np.isnan(estimates), self.feature_means_[columns], estimates)
+        unlisted = ~listed & gaps.any(axis=0)
+        searches = [(listed, self._neighbors, self._weights)]
+        if unlisted.any():
+            # A fixed rate keeps the lists independent of the rows in this batch.
+            searches.append((unlisted, *self._search(unlisted, _LEAST_RATE)))
 
-    def _average_unlisted(
+        estimates, counts = np.empty(len(rows)), np.empty(len(rows), np.int32)
+        for owners, neighbors, weights in searches:
+            cells = np.flatnonzero(owners[columns]) if unlisted.any() else slice(None)
+            lists = (np.cumsum(owners) - 1).take(columns[cells])
+            estimates[cells], counts[cells] = _average_listed(
+                X, rows[cells], lists, neighbors, weights, k
+            )
+        if self.algorithm_ == "exact" and (short := np.flatnonzero(counts < k)).size:
+            short = short[~np.isnan(X).all(axis=1)[rows[short]]]
+            if short.size:
+                estimates[short] = self._average_nearest(X, rows[short], columns[short])
+
+        alone = np.flatnonzero(np.isnan(estimates))
+        if self.centered_:
+            estimates += self.feature_means_.take(columns)
+        estimates[alone] = self.feature_means_.take(columns[alone])
+        return estimates
+
+    def _average_nearest(
         self, X: FloatArray, rows: IntArray, columns: IntArray
     ) -> FloatArray:
         """Estimate the cells whose lists ran out; NaN if they have no neighbour."""
@@ -134,6 +225,21 @@ class FeatureKNNImputer(BaseImputer):
             return (weights * values).sum(axis=1) / weights.sum(axis=1)
 
 
+def _levels_differ(G: FloatArray, means: FloatArray, k: int) -> bool:
+    """Whether even the `k` features nearest in level would bias their average.
+
+    On a linear scale the most abundant features lie far above all the others.
+    """
+    levels = np.sort(means)
+    biases = levels - uniform_filter1d(levels, min(k, len(G)) + 1 | 1, mode="mirror")
+    squares, n_values = 0.0, 0
+    for rows in slices(len(G), CACHED_NUMBERS // G.shape[1]):
+        deviations = np.square(G[rows] - means[rows, None])
+        n_values += deviations.size - int(np.count_nonzero(np.isnan(deviations)))
+        squares += np.fmax(deviations, 0, out=deviations).sum()
+    return bool(np.mean(biases**2) > _TOLERABLE_BIAS * squares / n_values)
+
+
 def _reach(k: int, rate: float, n_std: float) -> int:
     """How far down a list the k-th observed feature lies: mean + `n_std` SD."""
     return int(np.ceil((k + n_std * np.sqrt(k * rate)) / max(1 - rate, 0.01)))
@@ -146,44 +252,69 @@ def _inverse_distances(G: FloatArray, owners: IntArray, lists: IntArray) -> Floa
 
 
 def _average_listed(
-    X: FloatArray, neighbors: IntArray, weights: FloatArray | None, k: int
-) -> FloatArray:
-    """Average the first `k` observed features of each gap's list; NaN if it runs out.
+    X: FloatArray,
+    rows: IntArray,
+    lists: IntArray,
+    neighbors: IntArray,
+    weights: FloatArray | None,
+    k: int,
+) -> tuple[FloatArray, IntArray]:
+    """Average the first `k` features of each gap's list that its row observes.
 
-    Row r of `neighbors` and `weights` holds every feature's r-th neighbour.
+    Gap i lies in row ``rows[i]``, which ascend, and has the list
+    ``neighbors[:, lists[i]]``. Returns the averages, NaN if there is nothing to
+    average, and how many features went into each.
     """
-    rows, columns = locate(np.isnan(X))
-    # Each row gets a leading gap, at which the lists' padding of -1 points.
-    padded = np.pad(X, [(0, 0), (1, 0)], constant_values=np.nan).ravel()
-    values, observed = zero_filled(padded), ~np.isnan(padded)
-    starts = rows * (X.shape[1] + 1) + 1
+    totals, masses = np.zeros((2, len(rows)))
+    counts = np.zeros(len(rows), np.int32)
+    for block in slices(len(X), 2 * CACHED_NUMBERS // X.shape[1]):
+        gaps = slice(*np.searchsorted(rows, [block.start, block.stop]))
+        # Each row gets a leading gap, at which the lists' padding of -1 points.
+        padded = np.full((block.stop - block.start, X.shape[1] + 1), np.nan)
+        padded[:, 1:] = X[block]
+        starts = (rows[gaps] - block.start) * padded.shape[1] + 1
+        totals[gaps], masses[gaps], counts[gaps] = _walk_lists(
+            padded.ravel(), starts, lists[gaps], neighbors, weights, k
+        )
+    with np.errstate(invalid="ignore"):
+        return totals / (counts if weights is None else masses), counts
 
-    estimates = np.full(len(rows), np.nan)
-    gaps, counts = np.arange(len(rows)), np.zeros(len(rows), np.int16)
-    totals, mass = np.zeros((2, len(rows)))
+
+def _walk_lists(
+    values: FloatArray,
+    starts: IntArray,
+    lists: IntArray,
+    neighbors: IntArray,
+    weights: FloatArray | None,
+    k: int,
+) -> FloatArray:
+    """Add up weighted ``values[start + neighbour]`` rank by rank, until `k` are in.
+
+    Returns three rows: each gap's weighted sum, sum of weights and number of terms.
+    """
+    observed, values = ~np.isnan(values), zero_filled(values)
+    sums = np.zeros((3, len(starts)))
+    gaps, counts = np.arange(len(starts)), np.zeros(len(starts), np.int32)
+    totals, masses = np.zeros((2, len(starts)))
     for rank, others in enumerate(neighbors, start=1):
-        cells = others.astype(np.intp).take(columns)
-        cells += starts
-        use, terms = observed.take(cells), values.take(cells)
+        cells = starts + others.take(lists)
+        used, terms = observed.take(cells), values.take(cells)
         if rank > k:
-            use &= counts < k
-            terms *= use
+            used &= counts < k
+            terms *= used
         if weights is not None:
-            weight = weights[rank - 1].take(columns)
+            weight = weights[rank - 1].take(lists)
             terms *= weight
-            mass += weight * use
-        counts += use
+            masses += weight * used
+        counts += used
         totals += terms
-        if rank < k:
-            continue
-        done = counts == k
-        # Setting the finished gaps aside pays only when they are many.
-        if 2 * np.count_nonzero(done) > len(gaps) or rank == len(neighbors):
-            finished, left = np.flatnonzero(done), np.flatnonzero(~done)
-            divisors = k if weights is None else mass[finished]
-            estimates[gaps[finished]] = totals[finished] / divisors
-            gaps, starts, columns = gaps[left], starts[left], columns[left]
-            counts, totals, mass = counts[left], totals[left], mass[left]
+        # Setting the finished gaps aside pays only when they are most.
+        if rank >= k and 2 * np.count_nonzero(counts < k) < len(gaps):
+            sums[:, gaps] = totals, masses, counts
+            left = np.flatnonzero(counts < k)
+            gaps, starts, lists = gaps[left], starts[left], lists[left]
+            counts, totals, masses = counts[left], totals[left], masses[left]
         if not gaps.size:
             break
-    return estimates
+    sums[:, gaps] = totals, masses, counts
+    return sums

@@ -20,6 +20,8 @@ class LLSImputer(CompletingImputer):
     penalty, the published method explodes when the number of neighbours is near
     the number of samples. The result is deterministic.
 
+    Read more in the :doc:`User Guide </guide/imputation>`.
+
     Parameters
     ----------
     n_neighbors : int or "auto", default="auto"
@@ -28,10 +30,14 @@ class LLSImputer(CompletingImputer):
     shrinkage : float or "auto", default="auto"
         The ridge penalty, as a multiple of the neighbours' total variance; at least
         1e-6. "auto" tries six values from 0.002 to 3 on the same cells.
+    safeguards : bool, default=True
+        Keep the fills within what the data can be, and draw those of a nearly empty
+        sample to the feature means. False gives the bare regressions.
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
     n_jobs : int, default=None
-        The number of threads; -1 means all cores, and None as many as BLAS may use.
+        The number of joblib threads; None means one, and -1 all cores. With one,
+        BLAS keeps its own threads.
     verbose : bool, default=False
         Show progress bars.
 
@@ -83,12 +89,14 @@ class LLSImputer(CompletingImputer):
         n_neighbors: int | str = "auto",
         *,
         shrinkage: float | str = "auto",
+        safeguards: bool = True,
         missing_values: float = np.nan,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.shrinkage = shrinkage
+        self.safeguards = safeguards
         self.missing_values = missing_values
         self.n_jobs = n_jobs
         self.verbose = verbose

@@ -5,15 +5,19 @@ import warnings
 import numpy as np
 
 from .._utils.checks import check_number, check_option
+from .._utils.errors import Parameter, ParameterWarning
 from .._utils.typing import BoolArray, FloatArray
 from ._arrays import locate, observed_means
 from ._base import BaseImputer
+from ._safeguards import SafeguardedImputer
 
 
 class ZeroImputer(BaseImputer):
     """Fill every gap with zero.
 
     A baseline. It makes sense only where zero means "no change", as on log ratios.
+
+    Read more in the :doc:`User Guide </guide/imputation>`.
 
     Parameters
     ----------
@@ -45,6 +49,8 @@ class ZeroImputer(BaseImputer):
 
 class GrandMeanImputer(BaseImputer):
     """Fill every gap with the mean of the whole training matrix.
+
+    Read more in the :doc:`User Guide </guide/imputation>`.
 
     Parameters
     ----------
@@ -80,8 +86,10 @@ class GrandMeanImputer(BaseImputer):
         return self.grand_mean_
 
 
-class WeightedAverageImputer(BaseImputer):
+class WeightedAverageImputer(SafeguardedImputer):
     """Fill a gap with sample mean x feature mean / matrix mean.
+
+    Read more in the :doc:`User Guide </guide/imputation>`.
 
     Parameters
     ----------
@@ -90,6 +98,9 @@ class WeightedAverageImputer(BaseImputer):
         feature mean - matrix mean, the same model on the log scale. "auto" takes
         the quotient if the matrix mean is more than half the mean absolute value.
         That excludes log ratios, whose mean is near zero and makes it explode.
+    safeguards : bool, default=True
+        Keep the fills within what the data can be, and draw those of a nearly empty
+        sample to the feature means. False gives the published rule.
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
 
@@ -128,13 +139,20 @@ class WeightedAverageImputer(BaseImputer):
     array([[ 8., 12.]])
     """
 
-    def __init__(self, model: str = "auto", *, missing_values: float = np.nan) -> None:
+    def __init__(
+        self,
+        model: str = "auto",
+        *,
+        safeguards: bool = True,
+        missing_values: float = np.nan,
+    ) -> None:
         self.model = model
+        self.safeguards = safeguards
         self.missing_values = missing_values
 
     def _learn(self, X: FloatArray) -> None:
         check_option("model", self.model, ["auto", "multiplicative", "additive"])
-        self.feature_means_, self.grand_mean_ = observed_means(X, axis=0)
+        self.grand_mean_ = self._grand_mean
         size = self.grand_mean_  # the mean magnitude, unless values are negative
         if np.fmin.reduce(X, axis=None) < 0:
             size = observed_means(np.abs(X), axis=1)[1]
@@ -142,10 +160,13 @@ class WeightedAverageImputer(BaseImputer):
             multiply = abs(self.grand_mean_) > 1e-12 * size
             if abs(self.grand_mean_) <= size / 2:
                 warnings.warn(
-                    f"The matrix mean, {self.grand_mean_:.3g}, is too near zero to "
-                    "divide by. Use model='auto' or 'additive' on log ratios.",
-                    UserWarning,
-                    stacklevel=3,
+                    ParameterWarning(
+                        f"The matrix mean, {self.grand_mean_:.3g}, is too near zero to "
+                        "divide by. On log ratios, use ",
+                        Parameter("model", "additive"),
+                        ".",
+                    ),
+                    stacklevel=4,
                 )
         else:
             multiply = self.model == "auto" and self.grand_mean_ > size / 2
@@ -154,7 +175,7 @@ class WeightedAverageImputer(BaseImputer):
     def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
         rows, columns = locate(gaps)
         sample_means = observed_means(X, axis=1)[0]
-        sample_means[gaps.all(axis=1)] = self.grand_mean_
+        sample_means[np.isnan(X).all(axis=1)] = self.grand_mean_
         feature_means = self.feature_means_[columns]
         if self.model_ == "additive":
             return (sample_means - self.grand_mean_)[rows] + feature_means
@@ -166,6 +187,8 @@ class LowValueImputer(BaseImputer):
 
     For proteomics and metabolomics, where a gap usually means that the abundance
     was below the limit of detection.
+
+    Read more in the :doc:`User Guide </guide/imputation>`.
 
     Parameters
     ----------

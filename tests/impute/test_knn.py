@@ -13,7 +13,7 @@ from tests.reference import imputation as reference
 
 
 def assert_literal(train, X, k=10, weights="uniform"):
-    imputer = FeatureKNNImputer(n_neighbors=k, weights=weights).fit(train)
+    imputer = FeatureKNNImputer(k, weights=weights, safeguards=False).fit(train)
     expected = reference.knn(train, X, k, weights)
     expected = np.where(np.isnan(expected), imputer.feature_means_, expected)
     assert_allclose(imputer.transform(X), expected, rtol=1e-9, atol=1e-12)
