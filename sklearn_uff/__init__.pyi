@@ -1,6 +1,7 @@
 from .cluster import QuantumClustering as QuantumClustering
 from .genesets import FunctionalProfile as FunctionalProfile
 from .impute import BPCAImputer as BPCAImputer
+from .impute import CensoredImputer as CensoredImputer
 from .impute import FeatureKNNImputer as FeatureKNNImputer
 from .impute import GrandMeanImputer as GrandMeanImputer
 from .impute import LLSImputer as LLSImputer
@@ -10,7 +11,12 @@ from .impute import ZeroImputer as ZeroImputer
 from .outliers import UDOOutlierDetector as UDOOutlierDetector
 from .outliers import explain_outliers as explain_outliers
 from .outliers import udo_scores as udo_scores
+from .preparation import detect_kind as detect_kind
+from .preparation import make_preparation as make_preparation
+from .preprocessing import BatchCenterer as BatchCenterer
+from .preprocessing import DetectionFilter as DetectionFilter
 from .preprocessing import Log2Transformer as Log2Transformer
+from .preprocessing import SampleNormalizer as SampleNormalizer
 from .selection import MissingRateFilter as MissingRateFilter
 from .selection import SAMSelector as SAMSelector
 from .selection import UFFSelector as UFFSelector

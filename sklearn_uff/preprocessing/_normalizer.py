@@ -1,0 +1,264 @@
+"""Removing each sample's sequencing depth or overall level."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._utils.checks import check_option
+from .._utils.errors import Parameter, ParameterError
+from .._utils.typing import FloatArray, IntArray, MatrixLike
+from ._values import (
+    count_positive,
+    least,
+    refuse_infinity,
+    row_totals,
+    scale_rows,
+    validate_values,
+)
+
+#: A median of fewer ratios than this says more about those features than the sample.
+_FEWEST_ANCHORS = 10
+#: The median of this many ratios errs by about a tenth of one feature's noise.
+_ENOUGH_ANCHORS = 150
+
+
+class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Bring every sample to the level of a reference learned from the training set.
+
+    Each sample is compared with the reference alone, so its result does not depend on
+    the samples that come with it. Gaps pass through.
+
+    Read more in the :doc:`User Guide </guide/preparation>`.
+
+    Parameters
+    ----------
+    method : {"median_ratio", "total", "median"}, default="median_ratio"
+        - "median_ratio", for bulk counts: divide by DESeq2's size factor, the median
+          ratio of the sample to the features' geometric means.
+        - "total", for single cells: scale to the median total of the training samples.
+        - "median", for logarithms: subtract the median difference between the sample
+          and the features' means.
+
+    Attributes
+    ----------
+    levels_ : ndarray of shape (n_samples,)
+        What was removed from each training sample: log2 of its size factor or, with
+        "median", the shift. A failed sample stands out here, though it no longer does
+        in the output. NaN marks a sample with nothing to compare; it is left as it is.
+    size_factors_ : ndarray of shape (n_samples,)
+        What each training sample is divided by. Not set with "median".
+    n_detected_ : ndarray of shape (n_samples,)
+        The number of values above zero in each training sample or, with "median", of
+        values that are not gaps.
+    anchors_ : ndarray of shape (n_anchors,)
+        The indices of the features that samples are compared on. Not set with "total".
+    reference_ : ndarray of shape (n_anchors,) or float
+        Their mean logarithms or, with "total", the median total.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if they were all strings.
+
+    See Also
+    --------
+    make_preparation : Chooses the method by the kind of data.
+
+    Notes
+    -----
+    With "median_ratio" the anchors are DESeq2's: the features with no zero in any
+    sample, empty samples aside. Where fewer than 10 are left, the 150 detected most
+    often stand in. With "median" they are the half of the features with the fewest
+    gaps and, among equals, the highest means: these stay clear of the detection limit,
+    whose gaps and floors would make a weak sample look stronger than it is.
+
+    The two medians assume that most anchors do not differ between the samples.
+
+    References
+    ----------
+    Anders and Huber (2010). Differential expression analysis for sequence count data.
+    Genome Biology 11, R106.
+
+    Examples
+    --------
+    >>> from sklearn_uff import SampleNormalizer
+    >>> normalizer = SampleNormalizer()
+    >>> normalizer.fit_transform([[10, 20, 30], [40, 80, 900]])
+    array([[ 20.,  40.,  60.],
+           [ 20.,  40., 450.]])
+    >>> normalizer.size_factors_
+    array([0.5, 2. ])
+    """
+
+    def __init__(self, method: str = "median_ratio") -> None:
+        self.method = method
+
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
+        """Learn the reference, and the level of each training sample.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Counts or, with "median", dense logarithms.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : object
+            The fitted normaliser.
+        """
+        self._learn(self._validate(X, reset=True, copy=False))
+        return self
+
+    def transform(self, X: MatrixLike) -> MatrixLike:
+        """Bring each sample to the level of the reference.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Training samples or new ones.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_features)
+            float32 if `X` is, and float64 otherwise. CSR and CSC keep their format.
+        """
+        check_is_fitted(self)
+        X = self._validate(X, reset=False, copy=True)
+        if self.method == "total":
+            return self._remove(X, _log2(row_totals(X) / self.reference_))
+        return self._remove(X, _row_medians(self._anchor_logs(X) - self.reference_))
+
+    def fit_transform(self, X: MatrixLike, y: object = None) -> MatrixLike:
+        """Learn the reference, and bring each training sample to its level.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            Counts or, with "median", dense logarithms.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        {ndarray, sparse matrix} of shape (n_samples, n_features)
+            As from `transform`.
+        """
+        X = self._validate(X, reset=True, copy=True)
+        self._learn(X)
+        return self._remove(X, self.levels_)
+
+    def _validate(self, X: MatrixLike, *, reset: bool, copy: bool) -> Any:
+        check_option("method", self.method, ["median_ratio", "total", "median"])
+        X = validate_values(self, X, reset=reset, copy=copy)
+        refuse_infinity(X)
+        if self.method == "median" and sparse.issparse(X):
+            raise ValueError(
+                "Shifting the logarithms would make sparse input dense. Normalise the "
+                "counts with `method='total'` first, or pass X.toarray()."
+            )
+        if self.method != "median" and (lowest := least(X)) < 0:
+            raise ParameterError(
+                f"Negative values in data, down to {lowest:g}: size factors are for "
+                "counts. Check the ",
+                Parameter("kind"),
+                " of the data; logarithms are aligned by their medians.",
+            )
+        return X
+
+    def _learn(self, X: Any) -> None:
+        if self.method == "median":
+            self.n_detected_ = X.shape[1] - np.isnan(X).sum(axis=1)
+        else:
+            self.n_detected_ = count_positive(X, axis=1)
+
+        if self.method == "total":
+            totals = row_totals(X)
+            self.reference_: Any = (
+                np.median(totals[totals > 0]) if totals.any() else 1.0
+            )
+            self.levels_ = _log2(totals / self.reference_)
+        else:
+            if self.method == "median":
+                self.anchors_ = _best_observed(X)
+            else:
+                self.anchors_ = _always_detected(X, int(np.sum(self.n_detected_ > 0)))
+            self.reference_, self.levels_ = _fit_levels(self._anchor_logs(X))
+        if self.method != "median":
+            self.size_factors_ = np.exp2(self.levels_)
+
+    def _anchor_logs(self, X: Any) -> FloatArray:
+        if sparse.issparse(X):
+            return _log2(X[:, self.anchors_].toarray())
+        values = X.take(self.anchors_, axis=1)
+        return values.astype(np.float64) if self.method == "median" else _log2(values)
+
+    def _remove(self, X: Any, levels: FloatArray) -> MatrixLike:
+        levels = np.nan_to_num(levels)
+        if self.method == "median":
+            X -= levels.astype(X.dtype)[:, None]
+        else:
+            scale_rows(X, np.exp2(-levels))
+        return X
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = tags.input_tags.positive_only = self.method != "median"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _always_detected(counts: Any, n_samples: int) -> IntArray:
+    """Return the features seen in all `n_samples` or, if they are few, most often."""
+    n_detected = count_positive(counts, axis=0)
+    always = np.flatnonzero(n_detected == max(n_samples, 1))
+    if len(always) >= min(_FEWEST_ANCHORS, len(n_detected) / 2):
+        return always
+    cut = np.sort(n_detected)[-_ENOUGH_ANCHORS:][0]
+    return np.flatnonzero(n_detected >= max(cut, 1))
+
+
+def _best_observed(logs: FloatArray) -> IntArray:
+    """Return the half of the features with the fewest gaps, then the highest means."""
+    n_observed = len(logs) - np.isnan(logs).sum(axis=0)
+    order = np.lexsort([-np.nansum(logs, axis=0, dtype=np.float64), -n_observed])
+    best = order[: max(len(order) // 2, _ENOUGH_ANCHORS)]
+    return np.sort(best[n_observed[best] > 0])
+
+
+def _fit_levels(logs: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Fit ``logs[i, j] = reference[j] + levels[i]``, by means and then by medians.
+
+    `logs` has shape (n_samples, n_anchors) and no empty column. A column with gaps
+    averages other samples than the rest do, so it is averaged again once their levels
+    are known.
+    """
+    if not np.isnan(logs).any():
+        reference = logs.mean(axis=0)
+    else:
+        levels = _row_medians(logs - np.nanmean(logs, axis=0))
+        reference = np.nanmean(logs - levels[:, None], axis=0)
+    return reference, _row_medians(logs - reference)
+
+
+def _row_medians(values: FloatArray) -> FloatArray:
+    """Return ``np.nanmedian(values, axis=1)``, sorting `values` in place.
+
+    NumPy's own loops over the rows in Python, and warns of an empty one.
+    """
+    if not values.shape[1]:
+        return np.full(len(values), np.nan)
+    n_observed = values.shape[1] - np.isnan(values).sum(axis=1)
+    values.sort(axis=1)
+    rows = np.arange(len(values))
+    return (values[rows, (n_observed - 1) // 2] + values[rows, n_observed // 2]) / 2
+
+
+def _log2(values: FloatArray) -> FloatArray:
+    """Return logarithms in float64, with a gap for each zero."""
+    return np.log2(np.where(values > 0, values, np.nan), dtype=np.float64)
