@@ -87,13 +87,13 @@ class CensoredImputer(BaseImputer):
         Z = (X - self._centre) / self._unit
         self._curve: tuple[float, ...] = ()
         self._variances: FloatArray = np.empty(0)
-        self.n_iter_, self._fills, curve = 1, {}, None
+        self.n_iter_, self._training_fills, curve = 1, {}, None
         if gaps.any():
             Z, curve, self._variances, self.n_iter_ = complete_censored(
                 Z, self.max_iter, self.tol
             )
             self._curve = tuple(curve or ())
-            self._fills = {
+            self._training_fills = {
                 _fingerprint(X[i]): Z[i, gaps[i]]
                 for i in np.flatnonzero(gaps.any(axis=1))
             }
@@ -111,7 +111,7 @@ class CensoredImputer(BaseImputer):
         Z = (values - self._centre) / self._unit
         new = []
         for i in np.flatnonzero(np.isnan(Z).any(axis=1)):
-            if (fills := self._fills.get(_fingerprint(values[i]))) is None:
+            if (fills := self._training_fills.get(_fingerprint(values[i]))) is None:
                 new.append(i)
             else:
                 Z[i, np.isnan(Z[i])] = fills
