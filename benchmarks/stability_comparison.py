@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 from sklearn_uff import FeatureKNNImputer, MissingRateFilter, uff_scores
-from sklearn_uff._resampling.tasks import Tasks
+from sklearn_uff._resampling.fits import run_fits
 from sklearn_uff._utils.ranking import best_first
 from sklearn_uff._utils.typing import FloatArray, IntArray
 from sklearn_uff.selection import variance_scores
@@ -111,8 +111,7 @@ def main() -> None:
     cases = [(name, False) for name in LABELLED if SCALES[name] != "log"]
     cases += [(name, True) for name in LABELLED]
     warnings.filterwarnings("ignore", ".*centred")  # done on purpose
-    with Tasks(n_jobs=-1) as tasks:
-        results = np.array(tasks.map(_compare, cases))
+    results = np.array(run_fits(_compare, cases, n_jobs=-1))
     logged = np.array([log for _, log in cases])
     both = np.array([SCALES[name] != "log" for name, _ in cases])
     labels = [f"{name}, {'log' if log else 'linear'}" for name, log in cases]

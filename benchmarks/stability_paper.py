@@ -6,22 +6,13 @@ python -m benchmarks.stability_paper [srbct] [cgh]
 import numpy as np
 from scipy.stats import spearmanr
 
-from sklearn_uff import PerturbationStability, QuantumClustering, UFFSelector
-from sklearn_uff._utils.typing import FloatArray, IntArray, Table
+from sklearn_uff import PerturbationStability, UFFSelector
+from sklearn_uff._utils.typing import Table
 from sklearn_uff.datasets import load_srbct
-from sklearn_uff.metrics import pair_jaccard_score
 from tests.real_data import load_matrix
+from tests.stability.paper import MOST_STABLE, jaccard
 
 from .harness import print_table, run_parts
-
-#: The columns of the 20 genes in the paper's Table 1.
-MOST_STABLE = [508, 186, 1833, 1749, 671, 1763, 67, 1979, 1516, 1974]
-MOST_STABLE += [128, 275, 830, 150, 1371, 429, 1953, 145, 544, 140]
-
-
-def jaccard(X: FloatArray, y: IntArray) -> float:
-    """The paper's measure of quality."""
-    return pair_jaccard_score(y, QuantumClustering().fit_predict(X))
 
 
 def _print_by_rate(results: Table, column: str) -> None:

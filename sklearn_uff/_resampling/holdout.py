@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._utils.typing import BoolArray, IntArray
+from .warn_once import logged_warnings
 
 
 def codes_of(values: Any) -> IntArray:
@@ -24,7 +25,7 @@ def holds_classes(y: Any) -> bool:
     return single and (y.dtype.kind != "f" or not (y > np.floor(y)).any())
 
 
-class Units:
+class SamplingUnits:
     """What is set aside together: whole groups if there are any, else samples."""
 
     def __init__(self, n_samples: int, y: Any = None, groups: Any = None) -> None:
@@ -62,22 +63,28 @@ class Units:
         """Split the samples in two, to select on one half and judge on the other."""
         if len(self) < 2:
             raise ValueError(
-                "A selection that uses the labels is judged on other samples, which "
-                f"needs at least 2 samples or groups; got {len(self)}."
+                "Splitting the samples in two, as judging a selection that uses the "
+                f"labels requires, needs at least 2 samples or groups; got {len(self)}."
             )
         half = self.draw(len(self) // 2, rng)
         return half, ~half
 
 
-def uses_labels(compute: Callable[[Any], Any], y: Any) -> bool:
-    """Tell whether ``compute(None)`` fails or differs from ``compute(y)``.
+def uses_labels(compute: Callable[[Any], Any], y: Any, result: Any) -> bool:
+    """Tell whether shuffling `y` changes `result`, which is ``compute(y)``.
 
     Tags cannot tell: those of ``SelectKBest`` are the same for any score function.
     """
     if y is None:
         return False
-    with_labels = compute(y)
-    try:
-        return not np.array_equal(compute(None), with_labels, equal_nan=True)
-    except Exception:  # whatever it raises, it raised for want of the labels
-        return True
+    rng = np.random.default_rng(0)
+    # One shuffle of a few labels may only rename the classes.
+    for _ in range(2):
+        try:
+            with logged_warnings():  # they would speak of labels that nobody gave
+                shuffled = compute(rng.permutation(y))
+        except ValueError:  # a design, such as pairs, that only the true labels fit
+            return True
+        if not np.array_equal(shuffled, result, equal_nan=True):
+            return True
+    return False

@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import check_array
 
-from .._resampling.holdout import Units, holds_classes, uses_labels
+from .._resampling.fits import run_fits, single_threaded
+from .._resampling.holdout import SamplingUnits, holds_classes, uses_labels
 from .._resampling.quality import check_quality_func, measure_quality
-from .._resampling.tasks import Tasks
+from .._resampling.warn_once import each_warning_once
 from .._utils.checks import as_count, check_count, check_n_jobs, check_number, make_rng
 from .._utils.gaps import unmasked
 from .._utils.labels import refuse_missing
@@ -35,6 +36,8 @@ def selection_curve(
     verbose: bool = False,
 ) -> Table:
     """Measure the quality of the best-scoring features against their number.
+
+    Read more in the :doc:`User Guide </guide/clustering>`.
 
     Parameters
     ----------
@@ -86,40 +89,27 @@ def selection_curve(
     >>> bool(curve["mean_quality"][0] > curve["mean_quality"][2])
     True
     """
-    check_number("n_repeats", n_repeats, integer=True, at_least=1)
-    check_n_jobs(n_jobs)
-    check_quality_func(quality_func)
-    score_funcs = _check_score_funcs(score_funcs)
-    X = check_array(
-        unmasked(X), accept_sparse="csr", ensure_min_samples=2, input_name="X"
-    )
-    n_samples, n_features = X.shape
-    counts = _check_sizes(sizes, n_features)
-    y = None if y is None else np.asarray(y)
-    units = Units(n_samples, y, groups)
-    rng = make_rng(random_state)
-    if quality_func is None:
-        refuse_missing("y", y)
-        if np.ndim(y) != 1 or not holds_classes(y):
-            raise ValueError("Pass the classes as a 1-D `y`, or a `quality_func`.")
-        quality_func = partial(_kmeans_quality, seed=int(rng.integers(2**31)))
+    with each_warning_once():
+        check_number("n_repeats", n_repeats, integer=True, at_least=1)
+        check_n_jobs(n_jobs)
+        check_quality_func(quality_func)
+        score_funcs = _check_score_funcs(score_funcs)
+        X = check_array(
+            unmasked(X), accept_sparse="csr", ensure_min_samples=2, input_name="X"
+        )
+        n_samples, n_features = X.shape
+        counts = _check_sizes(sizes, n_features)
+        y = None if y is None else np.asarray(y)
+        units = SamplingUnits(n_samples, y, groups)
+        rng = make_rng(random_state)
+        if quality_func is None:
+            refuse_missing("y", y)
+            if np.ndim(y) != 1 or not holds_classes(y):
+                raise ValueError("Pass the classes as a 1-D `y`, or a `quality_func`.")
+            quality_func = partial(_kmeans_quality, seed=int(rng.integers(2**31)))
 
-    with Tasks(n_jobs, verbose) as tasks:
-        with tasks.here():
-            ranked = [partial(_ranking, func, X) for func in score_funcs.values()]
-            held_out = any(uses_labels(rank, y) for rank in ranked)
-            splits: list[Any] = [(slice(None), slice(None))]
-            if held_out:
-                splits = [units.halves(rng) for _ in range(n_repeats)]
-            # For each scorer, pairs of the rows to judge on and a ranking.
-            trials = {
-                name: [
-                    (test, _ranking(func, X[train], y[train] if held_out else None))
-                    for train, test in splits
-                ]
-                for name, func in score_funcs.items()
-            }
-        tests = [test for _, test in splits]
+        with single_threaded():
+            tests, trials = _rank(score_funcs, X, y, units, n_repeats, rng)
         trials["random"] = [
             (tests[i % len(tests)], rng.choice(n_features, counts[-1], replace=False))
             for i in range(n_repeats)
@@ -131,7 +121,11 @@ def selection_curve(
         }
         points["all", n_features] = [(test, np.arange(n_features)) for test in tests]
         subsets = [subset for point in points.values() for subset in point]
-        judged = iter(tasks.map(_judge, subsets, X, y, quality_func))
+        judged = iter(
+            run_fits(
+                _judge, subsets, X, y, quality_func, n_jobs=n_jobs, verbose=verbose
+            )
+        )
 
     qualities = [[next(judged) for _ in point] for point in points.values()]
     return {
@@ -164,6 +158,29 @@ def _check_sizes(sizes: Any, n_features: int) -> list[int]:
     for size in sizes:
         check_count("sizes", size)
     return sorted({min(as_count(size, n_features), n_features) for size in sizes})
+
+
+def _rank(
+    score_funcs: Mapping[str, Callable[..., Any]],
+    X: MatrixLike,
+    y: Any,
+    units: SamplingUnits,
+    n_splits: int,
+    rng: np.random.Generator,
+) -> tuple[list[Any], dict[str, list[tuple[Any, IntArray]]]]:
+    """Return the sets of rows to judge on and, by scorer, each with its ranking."""
+    on_all = {name: _ranking(func, X, y) for name, func in score_funcs.items()}
+    if not any(
+        uses_labels(partial(_ranking, func, X), y, on_all[name])
+        for name, func in score_funcs.items()
+    ):
+        every_row = slice(None)
+        return [every_row], {name: [(every_row, on_all[name])] for name in on_all}
+    splits = [units.halves(rng) for _ in range(n_splits)]
+    return [test for _, test in splits], {
+        name: [(test, _ranking(func, X[train], y[train])) for train, test in splits]
+        for name, func in score_funcs.items()
+    }
 
 
 def _ranking(score_func: Callable[..., Any], X: MatrixLike, y: Any) -> IntArray:

@@ -1,46 +1,42 @@
 """The imputer that picks the best of several, without labels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    MetaEstimatorMixin,
-    OneToOneFeatureMixin,
-    TransformerMixin,
-)
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._resampling.holdout import Units
-from .._resampling.tasks import Tasks
+from .._resampling.fits import Callback, check_callback, run_fits, single_threaded
+from .._resampling.holdout import SamplingUnits
+from .._resampling.warn_once import each_warning_once, logged_warnings
 from .._utils.checks import check_n_jobs, check_number, check_option, make_rng
 from .._utils.frames import validate_wide
 from .._utils.gaps import with_nan_gaps
 from .._utils.ranking import best_first
-from .._utils.typing import FloatArray, MatrixLike, Seed
+from .._utils.typing import FloatArray, MatrixLike, Seed, Table
 from ..selection import UFFSelector
 from ._draws import MIN_SAMPLES, check_rates, plan_draws
-from ._protocol import run_protocol
-from ._runs import Experiment
-from ._wrapped import (
-    WrappedImputer,
-    WrappedSelector,
+from ._parts import (
+    NamedImputersEstimator,
     check_imputers,
     check_selector,
-    framer_of,
+    first_release_imputers,
 )
+from ._protocol import run_draw, summarize
+from ._runs import Experiment, Samples
+from ._wrapped import WrappedImputer, WrappedSelector, frame_builder
 
 
-class ImputerSearch(
-    OneToOneFeatureMixin, TransformerMixin, MetaEstimatorMixin, BaseEstimator
-):
+class ImputerSearch(OneToOneFeatureMixin, TransformerMixin, NamedImputersEstimator):
     """Pick the best of several imputers without labels, and then act as it.
 
     Observed values are hidden, the same ones for every candidate. The best candidate
-    is the one that disturbs a feature selection least, or that restores the values
-    most closely.
+    is the one that restores them most closely.
+
+    Read more in the :doc:`User Guide </guide/stability>`.
 
     Parameters
     ----------
@@ -48,15 +44,16 @@ class ImputerSearch(
         The candidates by name; by default ``"knn"``, ``"weighted_average"`` and
         ``"grand_mean"``. The first wins a tie, and wins on data that is too small or
         too uniform to compare on. scikit-learn's imputers are set to return exactly
-        the input columns.
+        the input columns. Tune one as ``imputers__knn__n_neighbors``.
     selector : estimator, default=None
-        A selector that needs no labels, or a Pipeline that ends in one. By default
-        ``UFFSelector(0.05)``: a list of fixed length, because an imputer that makes
-        the list longer would seem to recover more of it. Ignored under
-        ``select_by="nrmse"``.
-    select_by : {"similarity", "nrmse"}, default="similarity"
-        The highest share of the unperturbed list that is selected again (the
-        criterion of Varshavsky et al. 2007), or the lowest error on hidden values.
+        A selector that needs no labels, or a Pipeline that ends in one. `results_`
+        then says how much of its list each imputer recovers. Under
+        ``select_by="similarity"`` it is by default ``UFFSelector(0.05)``: a list of
+        fixed length, because a longer list would seem to recover more.
+    select_by : {"nrmse", "similarity"}, default="nrmse"
+        The lowest error on the hidden values, or the criterion of Varshavsky et al.
+        (2007): the highest share of the unperturbed list that is selected again. Where
+        X has many gaps, the latter favours an imputer whose artefacts fill the list.
     rates : sequence of float, default=(0.05, 0.1)
         The shares of the observed values to hide. The criterion is the mean over them.
     n_repeats : int, default=10
@@ -69,6 +66,9 @@ class ImputerSearch(
         Seeds the draws, and any wrapped estimator whose own seed is None.
     verbose : bool, default=False
         Whether to show a progress bar.
+    callback : callable, default=None
+        ``callback(n_done, n_total)`` is called after each draw, on the thread that
+        called `fit`. An exception from it ends the fit.
 
     Attributes
     ----------
@@ -77,10 +77,10 @@ class ImputerSearch(
     best_name_ : str
         Its name in `imputers`.
     best_score_ : float
-        Its mean similarity or NRMSE; NaN if the candidates could not be compared.
+        Its mean NRMSE or similarity; NaN if the candidates could not be compared.
     results_ : dict of arrays
         One row for each imputer and rate, as in ``PerturbationStability``. It lacks
-        the columns on selections under ``select_by="nrmse"``, and is empty if the
+        the columns on selections if there is no selector, and is empty if the
         candidates could not be compared.
     n_features_in_ : int
         The number of features seen in `fit`.
@@ -106,13 +106,14 @@ class ImputerSearch(
         imputers: Mapping[str, Any] | None = None,
         *,
         selector: Any = None,
-        select_by: str = "similarity",
+        select_by: str = "nrmse",
         rates: Sequence[float] = (0.05, 0.1),
         n_repeats: int = 10,
         missing_values: float = np.nan,
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: bool = False,
+        callback: Callback | None = None,
     ) -> None:
         self.imputers = imputers
         self.selector = selector
@@ -123,6 +124,7 @@ class ImputerSearch(
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.callback = callback
 
     def fit(self, X: MatrixLike, y: Any = None) -> Self:
         """Compare the candidates, and fit the best.
@@ -139,38 +141,65 @@ class ImputerSearch(
         self : object
             The fitted imputer.
         """
-        check_option("select_by", self.select_by, ["similarity", "nrmse"])
-        check_number("n_repeats", self.n_repeats, integer=True, at_least=1)
-        check_n_jobs(self.n_jobs)
-        rates, framer = check_rates(self.rates), framer_of(X)
-        imputers = {
-            name: WrappedImputer(imputer, framer).lean
-            for name, imputer in check_imputers(self.imputers).items()
-        }
-        X = self._check_data(X, reset=True)
-        selector = None
-        if self.select_by == "similarity":
-            given = UFFSelector(0.05) if self.selector is None else self.selector
-            selector = WrappedSelector(check_selector(given), framer, X.shape[1]).lean
-        rng = make_rng(self.random_state)
+        with each_warning_once():
+            check_option("select_by", self.select_by, ["nrmse", "similarity"])
+            check_number("n_repeats", self.n_repeats, integer=True, at_least=1)
+            check_n_jobs(self.n_jobs)
+            check_callback(self.callback)
+            rates, to_frame = check_rates(self.rates), frame_builder(X)
+            imputers = {
+                name: WrappedImputer(imputer, to_frame).without_needless_names()
+                for name, imputer in check_imputers(self.imputers).items()
+            }
+            X = self._check_data(X, reset=True)
+            selector = None
+            if self.selector is not None or self.select_by == "similarity":
+                given = check_selector(self.selector, default=UFFSelector(0.05))
+                selector = WrappedSelector(given, to_frame, X.shape[1])
+            rng = make_rng(self.random_state)
 
-        self.results_, scores = {}, np.full(len(imputers), np.nan)
-        with Tasks(self.n_jobs, self.verbose) as tasks:
+            self.results_, scores = {}, np.full(len(imputers), np.nan)
             if _is_comparable(X):
-                units = Units(len(X))
-                draws = plan_draws(["values"], rates, self.n_repeats, units, rng)
-                experiment = Experiment(selector, imputers, units, np.isnan(X).any())
-                self.results_ = run_protocol(X, experiment, draws, tasks, rng).table
+                units, has_gaps = SamplingUnits(len(X)), bool(np.isnan(X).any())
+                experiment = Experiment(selector, imputers, units, has_gaps)
+                self.results_ = self._compare(X, experiment, rates, rng)
                 by_rate = self.results_[f"mean_{self.select_by}"]
-                scores = by_rate.reshape(len(imputers), len(rates)).mean(axis=1)
+                scores = by_rate.reshape(len(imputers), -1).mean(axis=1)
             sign = 1 if self.select_by == "similarity" else -1
             best = best_first(sign * scores, tolerance=1e-12)[0]
             self.best_name_, self.best_score_ = list(imputers)[best], scores[best]
             winner = imputers[self.best_name_]
-            with tasks.here():
-                imputer = winner.fresh(int(rng.integers(2**31)))
-                self.best_imputer_ = imputer.fit(winner.framed(X.copy()))
+            imputer = winner.seeded_clone(int(rng.integers(2**31)))
+            with single_threaded():
+                self.best_imputer_ = imputer.fit(winner.with_names(X.copy()))
         return self
+
+    def _compare(
+        self,
+        X: FloatArray,
+        experiment: Experiment,
+        rates: list[float],
+        rng: np.random.Generator,
+    ) -> Table:
+        n_observed = int(np.count_nonzero(~np.isnan(X)))
+        plan = plan_draws(
+            ["values"], rates, self.n_repeats, experiment.units, n_observed, rng
+        )
+        baselines = {}
+        if (selector := experiment.selector) is not None:
+            with single_threaded():
+                fitted = _fit_without_labels(experiment, X, int(rng.integers(2**31)))
+            baselines = {name: selector.support(one) for name, one in fitted.items()}
+        outputs = run_fits(
+            run_draw,
+            plan.draws,
+            X,
+            experiment,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            callback=self.callback,
+        )
+        return summarize(plan, outputs, baselines)[0]
 
     def transform(self, X: MatrixLike) -> FloatArray:
         """Fill the gaps as the best imputer does.
@@ -186,10 +215,10 @@ class ImputerSearch(
             A copy without gaps.
         """
         check_is_fitted(self, "best_imputer_")
-        framer = framer_of(X)
+        to_frame = frame_builder(X)
         X = self._check_data(X, reset=False).copy()
-        if framer is not None and hasattr(self.best_imputer_, "feature_names_in_"):
-            X = framer(X)
+        if to_frame is not None and hasattr(self.best_imputer_, "feature_names_in_"):
+            X = to_frame(X)
         return np.asarray(self.best_imputer_.transform(X))
 
     def _check_data(self, X: MatrixLike, *, reset: bool) -> FloatArray:
@@ -203,6 +232,16 @@ class ImputerSearch(
         )
         return with_nan_gaps(X, self.missing_values)
 
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "callback" in state:
+            return state
+        state = state | {"callback": None}
+        if state["imputers"] is None:
+            state["imputers"] = first_release_imputers()
+        if state["select_by"] == "nrmse":
+            state["selector"] = None  # it was ignored
+        return state
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -214,3 +253,22 @@ def _is_comparable(X: FloatArray) -> bool:
     """Tell whether enough samples and features vary for a comparison to mean much."""
     varies = np.fmax.reduce(X, axis=0) > np.fmin.reduce(X, axis=0)
     return len(X) >= MIN_SAMPLES and int(varies.sum()) >= 2
+
+
+def _fit_without_labels(
+    experiment: Experiment, X: FloatArray, seed: int
+) -> dict[str, Any]:
+    """Fit the selector to the unperturbed data, or say that it needs labels."""
+    try:
+        return experiment.fit_unperturbed(X, seed)
+    except (TypeError, ValueError) as error:
+        # Tags cannot tell, but the labels were the cause if made-up ones cure it.
+        # Otherwise this raises the real error again.
+        labelled = replace(experiment, samples=Samples(np.arange(len(X)) % 2))
+        with logged_warnings():
+            labelled.fit_unperturbed(X, seed)
+        raise ValueError(
+            "`selector` needs labels, but ImputerSearch chooses without any. Pass a "
+            "selector that needs none, such as UFFSelector, or leave `selector` out. "
+            "PerturbationStability compares imputers under a supervised selector."
+        ) from error

@@ -1,88 +1,79 @@
-"""The loop that both estimators run, and its table."""
+"""The runs that both estimators make, and their table."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from .._resampling.tasks import Tasks
+from .._utils.errors import Message, Parameter, ParameterError
 from .._utils.typing import BoolArray, FloatArray, MatrixLike, Table
 from ..metrics import nogueira_stability, selection_similarity
-from ._draws import Draw
+from ._draws import Draw, Plan
 from ._runs import NO_IMPUTER, Experiment, Run
 
 
-class Outcome(NamedTuple):
-    """What the protocol found."""
+def run_draw(draw: Draw, X: MatrixLike, experiment: Experiment) -> dict[str, Run]:
+    """Make the runs of one draw, and say which draw it was if they fail."""
+    try:
+        return experiment.run(draw, X)
+    except ValueError as error:
+        lost = "removed" if draw.perturbation == "samples" else "hidden"
+        raise ParameterError(
+            f"A run with {100 * draw.rate:.3g}% of the {draw.perturbation} {lost} "
+            "failed; if too little data was left, use lower ",
+            Parameter("rates"),
+            ". Cause: ",
+            *(error.args if isinstance(error, Message) else [str(error)]),
+        ) from error
 
-    table: Table
-    #: For each row of the table, the share of its runs that selected each feature.
-    frequencies: list[FloatArray]
-    #: By imputer, the selector as fitted to the unperturbed data, and its mask.
-    fitted: dict[str, Any]
-    baselines: dict[str, BoolArray]
 
+def summarize(
+    plan: Plan, outputs: Sequence[dict[str, Run]], baselines: dict[str, BoolArray]
+) -> tuple[Table, FloatArray]:
+    """Return the table of the runs, and each feature's share of them.
 
-def run_protocol(
-    X: MatrixLike,
-    experiment: Experiment,
-    draws: Sequence[Draw],
-    tasks: Tasks,
-    rng: np.random.Generator,
-) -> Outcome:
-    """Select on the unperturbed data, then on every draw, and compare."""
-    fitted, baselines = {}, {}
-    if (selector := experiment.selector) is not None:
-        with tasks.here():
-            fitted = experiment.fit_unperturbed(X, int(rng.integers(2**31)))
-            baselines = {name: selector.support(one) for name, one in fitted.items()}
-    done = tasks.map(_run_draw, draws, X, experiment)
-
-    rows, frequencies = [], []
-    for (perturbation, name, rate), runs in _group(draws, done).items():
-        row = {"perturbation": perturbation, "imputer": name, "rate": rate}
-        row["n_runs"] = len(runs)
+    `outputs` holds the runs of each draw, and `baselines` the unperturbed lists. With
+    none of those there was no selector, and the shares are empty.
+    """
+    rows, weighted_sum, total_weight = [], np.zeros(0), 0
+    for draw, imputer, runs in _rows(plan.draws, outputs):
+        row = {
+            "perturbation": draw.perturbation,
+            "imputer": imputer,
+            "rate": draw.rate,
+            "n_lost": draw.n_lost,
+            "n_runs": len(runs),
+        }
         if baselines:
+            baseline = baselines[imputer if imputer in baselines else NO_IMPUTER]
             packed = np.array([run.packed_support for run in runs])
-            supports = np.unpackbits(packed, axis=1, count=X.shape[1]).view(bool)
-            baseline = baselines[name if experiment.has_gaps else NO_IMPUTER]
+            supports = np.unpackbits(packed, axis=1, count=baseline.size).view(bool)
             row |= _selection_columns(supports, baseline)
-            frequencies.append(supports.mean(axis=0))
+            weight = plan.weights[draw.perturbation, draw.n_lost]
+            shares = weight * supports.mean(axis=0)
+            weighted_sum = weighted_sum + shares if total_weight else shares
+            total_weight += weight
         row["mean_nrmse"] = np.mean([run.nrmse for run in runs])
-        if experiment.quality_func is not None:
+        if runs[0].quality is not None:
             on_all, on_selected = np.array([run.quality for run in runs]).T
             row |= _mean_and_std("quality_all", on_all)
             row |= _mean_and_std("quality_selected", on_selected)
         rows.append(row)
     table = {column: np.array([row[column] for row in rows]) for column in rows[0]}
-    return Outcome(table, frequencies, fitted, baselines)
+    return table, weighted_sum / max(1, total_weight)
 
 
-def _run_draw(draw: Draw, X: MatrixLike, experiment: Experiment) -> dict[str, Run]:
-    try:
-        return experiment.run(draw, X)
-    except ValueError as error:
-        lost = "removed" if draw.perturbation == "samples" else "hidden"
-        raise ValueError(
-            f"A run with {100 * draw.rate:g}% of the {draw.perturbation} {lost} "
-            f"failed; if too little data was left, use lower `rates`. Cause: {error}"
-        ) from error
-
-
-def _group(
-    draws: Sequence[Draw], done: Sequence[dict[str, Run]]
-) -> dict[tuple[str, str, float], list[Run]]:
-    """Gather the runs by perturbation, imputer and rate, and in that order."""
-    curves: dict[tuple[str, str], dict[float, list[Run]]] = {}
-    for draw, runs in zip(draws, done, strict=True):
-        for name, run in runs.items():
-            curve = curves.setdefault((draw.perturbation, name), {})
-            curve.setdefault(draw.rate, []).append(run)
-    return {
-        (*key, rate): runs
-        for key, curve in curves.items()
-        for rate, runs in curve.items()
-    }
+def _rows(
+    draws: Sequence[Draw], outputs: Sequence[dict[str, Run]]
+) -> Iterator[tuple[Draw, str, list[Run]]]:
+    """Yield each row's first draw, imputer and runs: by perturbation, imputer, rate."""
+    curves: dict[tuple[str, str], dict[int, tuple[Draw, str, list[Run]]]] = {}
+    for draw, runs in zip(draws, outputs, strict=True):
+        for imputer, run in runs.items():
+            curve = curves.setdefault((draw.perturbation, imputer), {})
+            curve.setdefault(draw.n_lost, (draw, imputer, []))[2].append(run)
+    for curve in curves.values():
+        yield from curve.values()
 
 
 def _mean_and_std(name: str, values: Any) -> dict[str, Any]:

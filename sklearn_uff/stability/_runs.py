@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._resampling.hiding import draw_hidden
-from .._resampling.holdout import Units, uses_labels
+from .._resampling.holdout import SamplingUnits, uses_labels
 from .._resampling.quality import measure_quality
+from .._utils.frames import take_rows
 from .._utils.typing import BoolArray, IntArray, MatrixLike
 from ..metrics import nrmse
 from ._draws import Draw
@@ -30,11 +31,9 @@ class Run(NamedTuple):
 
 def _rows_of(value: Any, rows: BoolArray) -> Any:
     """Take rows of what has one entry for each sample; leave anything else alone."""
-    if isinstance(value, list) or hasattr(value, "__array__"):
-        array = np.asarray(value)
-        if array.shape[:1] == rows.shape:
-            return array[rows]
-    return value
+    is_sequence = isinstance(value, list | tuple)
+    shape = (len(value),) if is_sequence else getattr(value, "shape", ())
+    return take_rows(value, np.flatnonzero(rows)) if shape[:1] == rows.shape else value
 
 
 @dataclass(frozen=True)
@@ -58,25 +57,35 @@ class Experiment:
     #: With None, only the error of the imputed values is measured.
     selector: WrappedSelector | None
     imputers: dict[str, WrappedImputer]
-    units: Units
+    units: SamplingUnits
     has_gaps: bool
     samples: Samples = field(default_factory=Samples)
     quality_func: Callable[[Any, Any], float] | None = None
-    #: False once the selector is known to do without the labels: it then gets none.
-    supervised: bool = True
+    #: Whether quality must be measured on samples that the selector did not see.
+    is_supervised: bool = False
 
     def fit_unperturbed(self, X: MatrixLike, seed: int) -> dict[str, Any]:
-        """Fit the selector to X: once for each imputer, if X has gaps."""
-        assert self.selector is not None
+        """Fit the selector to X: once for each imputer, if X has gaps.
+
+        The first fit settles what the selector would otherwise decide in each run.
+        """
+        if self.selector is None:
+            return {}
         fitted: dict[str, Any] = {}
         for name in self.imputers if self.has_gaps else [NO_IMPUTER]:
-            filled = X.copy()
-            if self.has_gaps:
-                filled = self.imputers[name].fill(filled, seed)
-            if self.quality_func is not None and not fitted:
-                self.supervised = self._needs_labels(filled, seed)
-            fitted[name] = self._fit(self.selector, filled, self.samples, seed)
+            filled = self.imputers[name].fill(X.copy(), seed) if self.has_gaps else X
+            fitted[name] = self.fit_selector(filled.copy(), self.samples, seed)
+            if len(fitted) == 1:
+                self.selector = self.selector.with_fixed_scoring(fitted[name], filled)
+                if self.quality_func is not None:
+                    self.is_supervised = self._uses_labels(filled, seed)
+        self.selector = self.selector.without_needless_names()
         return fitted
+
+    def fit_selector(self, X: MatrixLike, samples: Samples, seed: int) -> Any:
+        """Return a clone of the selector, fitted to `X`, which may be overwritten."""
+        assert self.selector is not None
+        return self.selector.fit(X, samples.y, samples.fit_params, seed)
 
     def run(self, draw: Draw, X: MatrixLike) -> dict[str, Run]:
         """Make one draw, and give it to each imputer that it needs."""
@@ -87,7 +96,7 @@ class Experiment:
             runs = {}
             for name, imputer in self.imputers.items():
                 damaged = X.copy()
-                damaged.put(cells, np.nan)
+                damaged.reshape(-1)[cells] = np.nan
                 filled = imputer.fill(damaged, draw.seed)
                 error = nrmse(hidden, filled.take(cells))
                 runs[name] = self._select(filled, self.samples, draw.seed, error)
@@ -102,23 +111,18 @@ class Experiment:
             for name, imputer in self.imputers.items()
         }
 
-    def _fit(
-        self, selector: WrappedSelector, X: MatrixLike, samples: Samples, seed: int
-    ) -> Any:
-        y = samples.y if self.supervised else None
-        return selector.fit(X, y, samples.fit_params, seed)
-
     def _support(self, X: MatrixLike, samples: Samples, seed: int) -> BoolArray:
         assert self.selector is not None
-        selector = self.selector.lean
-        return selector.support(self._fit(selector, X, samples, seed))
+        return self.selector.support(self.fit_selector(X, samples, seed))
 
-    def _needs_labels(self, X: MatrixLike, seed: int) -> bool:
-        def support(y: Any) -> BoolArray:
-            samples = Samples(y, fit_params=self.samples.fit_params)
-            return self._support(X.copy(), samples, seed)
+    def _uses_labels(self, X: MatrixLike, seed: int) -> bool:
+        def support_and_scores(y: Any) -> list[Any]:
+            assert self.selector is not None
+            fitted = self.selector.fit(X.copy(), y, self.samples.fit_params, seed)
+            return [self.selector.support(fitted), self.selector.scores(fitted)]
 
-        return uses_labels(support, self.samples.y)
+        y = self.samples.y
+        return uses_labels(support_and_scores, y, support_and_scores(y))
 
     def _select(
         self, X: MatrixLike, samples: Samples, seed: int, error: float = np.nan
@@ -131,8 +135,8 @@ class Experiment:
         # The selector may overwrite what it gets, and X is still needed.
         support = self._support(X.copy(), samples, seed)
         judged, y, chosen = X, samples.y, support
-        if self.supervised:
-            units = Units(X.shape[0], samples.y, samples.groups)
+        if self.is_supervised:
+            units = SamplingUnits(X.shape[0], samples.y, samples.groups)
             train, test = units.halves(np.random.default_rng([seed, 1]))
             chosen = self._support(X[train], samples.take(train), seed)
             judged, y = X[test], samples.y[test]

@@ -1,106 +1,50 @@
 """Fitting the user's selector and imputers, whatever they are."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
+import narwhals.stable.v2 as nw
 import numpy as np
+import sklearn.feature_selection
+import sklearn.impute
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from .. import impute, preprocessing, selection
 from .._utils.frames import is_dense_frame
 from .._utils.typing import BoolArray, FloatArray, MatrixLike
-from ..impute import FeatureKNNImputer, GrandMeanImputer, WeightedAverageImputer
-from ..selection import UFFSelector
+from ._parts import last_step, params_named
 
 #: Turns an array back into the kind of dataframe that the user gave.
-Framer = Callable[[FloatArray], Any]
+FrameBuilder = Callable[[FloatArray], Any]
 
-# Estimators from here never look at column names. The runs give them arrays, since
-# checking a wide dataframe takes longer than fitting them.
-_BLIND_TO_NAMES = (
-    "sklearn.feature_selection.",
-    "sklearn.impute.",
-    "sklearn.pipeline",
-    "sklearn_uff.impute.",
-    "sklearn_uff.preprocessing",
-    "sklearn_uff.selection.",
-)
-# With these settings, scikit-learn's imputers return the columns that they got.
-_SAME_COLUMNS = {"keep_empty_features": True, "add_indicator": False}
+# These classes, though perhaps not their subclasses, never look at column names. The
+# runs give them arrays, since checking a wide dataframe takes longer than fitting them.
+_IGNORE_NAMES = [Pipeline] + [
+    member
+    for package in (
+        sklearn.feature_selection,
+        sklearn.impute,
+        impute,
+        preprocessing,
+        selection,
+    )
+    for member in vars(package).values()
+    if isinstance(member, type)
+]
 
 
-def framer_of(X: MatrixLike) -> Framer | None:
+def frame_builder(X: MatrixLike) -> FrameBuilder | None:
     """Return what rebuilds a pandas or polars dataframe with the columns of `X`."""
     kind: Any = type(X)
-    if is_dense_frame(X):
+    # Their own constructors wrap the array whole; narwhals' go column by column.
+    if is_dense_frame(X) and X.ndim == 2:
         return partial(kind, columns=X.columns, copy=False)
-    if hasattr(X, "with_columns"):
+    if nw.dependencies.is_polars_dataframe(X):
         return partial(kind, schema=X.columns, orient="row")
     return None
-
-
-def last_step(selector: Any) -> Any:
-    """Return the selector that a Pipeline ends in."""
-    return last_step(selector[-1]) if isinstance(selector, Pipeline) else selector
-
-
-def _params_named(estimator: Any, name: str) -> dict[str, Any]:
-    params = estimator.get_params().items()
-    return {key: value for key, value in params if key.split("__")[-1] == name}
-
-
-def check_selector(selector: Any) -> Any:
-    """Return the selector to wrap."""
-    if selector is None:
-        return UFFSelector()
-    if not hasattr(last_step(selector), "get_support"):
-        raise ValueError(
-            "`selector` must be a feature selector (with get_support), or a Pipeline "
-            f"that ends in one; got {selector!r}."
-        )
-    return selector
-
-
-def check_imputers(imputers: Any) -> dict[str, Any]:
-    """Return copies of the imputers, by name, set to keep every column."""
-    if imputers is None:
-        return {
-            "knn": FeatureKNNImputer(),
-            "weighted_average": WeightedAverageImputer(),
-            "grand_mean": GrandMeanImputer(),
-        }
-    if not isinstance(imputers, Mapping) or not imputers:
-        raise ValueError(
-            "`imputers` must be a dict of imputers by name, such as "
-            f"{{'knn': FeatureKNNImputer()}}; got {imputers!r}."
-        )
-    return {name: _check_imputer(name, item) for name, item in imputers.items()}
-
-
-def _check_imputer(name: str, imputer: Any) -> Any:
-    if imputer == "passthrough":
-        return Pipeline([("gaps", "passthrough")])
-    if not hasattr(imputer, "fit_transform"):
-        raise ValueError(
-            f"imputers[{name!r}] must be a transformer or 'passthrough'; "
-            f"got {imputer!r}."
-        )
-    imputer = clone(imputer)
-    for marker in _params_named(imputer, "missing_values").values():
-        if isinstance(marker, int | float | np.number) and not np.isnan(marker):
-            raise ValueError(
-                f"imputers[{name!r}] has missing_values={marker!r}, but it is given "
-                "gaps as NaN. Leave that at its default, and write the gaps as NaN "
-                "(ImputerSearch does so by its own `missing_values`)."
-            )
-    settings = {
-        key: value
-        for setting, value in _SAME_COLUMNS.items()
-        for key in _params_named(imputer, setting)
-    }
-    return imputer.set_params(**settings)
 
 
 @dataclass
@@ -108,29 +52,28 @@ class Wrapped:
     """Hands out seeded clones of an estimator, and data in the form that it needs."""
 
     estimator: Any
-    framer: Framer | None
+    to_frame: FrameBuilder | None
 
-    @cached_property
-    def lean(self) -> Self:
-        """The same, but given plain arrays unless it might read the column names."""
+    def without_needless_names(self) -> Self:
+        """Return the same, but given plain arrays unless it might read column names."""
         parts = [self.estimator, *self.estimator.get_params().values()]
-        modules = [type(part).__module__ for part in parts if hasattr(part, "fit")]
-        blind = all(module.startswith(_BLIND_TO_NAMES) for module in modules)
-        return replace(self, framer=None if blind else self.framer)
+        if all(type(part) in _IGNORE_NAMES for part in parts if hasattr(part, "fit")):
+            return replace(self, to_frame=None)
+        return self
 
     @cached_property
     def _unseeded(self) -> list[str]:
-        seeds = _params_named(self.estimator, "random_state")
+        seeds = params_named(self.estimator, "random_state")
         return [key for key, value in seeds.items() if value is None]
 
-    def fresh(self, seed: int) -> Any:
+    def seeded_clone(self, seed: int) -> Any:
         """Return a clone in which no ``random_state`` is left at None."""
         seeds = dict.fromkeys(self._unseeded, seed % 2**31)
         return clone(self.estimator).set_params(**seeds)
 
-    def framed(self, X: MatrixLike) -> MatrixLike:
+    def with_names(self, X: MatrixLike) -> MatrixLike:
         """Give `X` its column names back."""
-        return X if self.framer is None else self.framer(X)
+        return X if self.to_frame is None else self.to_frame(X)
 
 
 class WrappedImputer(Wrapped):
@@ -140,7 +83,7 @@ class WrappedImputer(Wrapped):
         """Return `X`, which may be overwritten, with its gaps filled."""
         row = X[0].copy()  # one row shows columns that were reordered or rescaled
         seen = ~np.isnan(row)
-        filled = np.asarray(self.fresh(seed).fit_transform(self.framed(X)))
+        filled = np.asarray(self.seeded_clone(seed).fit_transform(self.with_names(X)))
         if filled.shape != X.shape or not np.allclose(filled[0, seen], row[seen]):
             raise ValueError(
                 "An imputer must leave the shape and the observed values as they are, "
@@ -159,7 +102,7 @@ class WrappedSelector(Wrapped):
     @cached_property
     def _columns(self) -> dict[str, int]:
         """The inputs by the names that the estimator knows them by."""
-        empty = self.framed(np.empty((0, self.n_features)))
+        empty = self.with_names(np.empty((0, self.n_features)))
         names = list(getattr(empty, "columns", [None]))
         if not all(isinstance(name, str) for name in names):
             names = [f"x{column}" for column in range(self.n_features)]
@@ -167,9 +110,16 @@ class WrappedSelector(Wrapped):
 
     def fit(self, X: MatrixLike, y: Any, params: dict[str, Any], seed: int) -> Any:
         """Return a clone fitted to `X`, which may be overwritten."""
-        return self.fresh(seed).fit(self.framed(X), y, **params)
+        return self.seeded_clone(seed).fit(self.with_names(X), y, **params)
 
-    def _spread(self, fitted: Any, values: Any, fill: Any) -> Any:
+    def with_fixed_scoring(self, fitted: Any, X: MatrixLike) -> Self:
+        """Return the same, with UFF's ``n_neighbors="auto"`` as it was resolved on X.
+
+        `fitted` is a clone that was fitted to X.
+        """
+        return self
+
+    def _on_input_columns(self, fitted: Any, values: Any, fill: Any) -> Any:
         """Carry values for the last step's inputs over to the columns of X."""
         if not isinstance(fitted, Pipeline):
             return values
@@ -194,11 +144,11 @@ class WrappedSelector(Wrapped):
 
     def support(self, fitted: Any) -> BoolArray:
         """Mask the columns of X that a fitted clone selects."""
-        return self._spread(fitted, last_step(fitted).get_support(), False)
+        return self._on_input_columns(fitted, last_step(fitted).get_support(), False)
 
     def scores(self, fitted: Any) -> FloatArray:
         """Return how a fitted clone rates each column of X; higher is better."""
-        return self._spread(fitted, _own_scores(last_step(fitted)), np.nan)
+        return self._on_input_columns(fitted, _own_scores(last_step(fitted)), np.nan)
 
 
 def _own_scores(selector: Any) -> FloatArray:

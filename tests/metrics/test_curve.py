@@ -60,9 +60,9 @@ def test_a_group_is_on_one_side_of_the_split():
     X, y = np.tile(groups[:, None], 3).astype(float), groups % 2
     seen, judged = [], []
 
-    def score(X, y):  # labels are optional, but it uses them
+    def score(X, y):  # it uses the labels
         seen.append(set(X[:, 0]))
-        return np.arange(3.0) * (1 if y is None else -1)
+        return np.arange(3.0) * (1 if (y == X[:, 0] % 2).all() else -1)
 
     def quality(X, y):
         judged.append(set(X[:, 0]))

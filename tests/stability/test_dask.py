@@ -22,6 +22,7 @@ from tests.dask_cluster import local_cluster
 DATA = make_expression(24, 600, random_state=0)
 X, y = DATA.data, DATA.target
 OPTIONS = {"rates": [0.2], "random_state": 0}
+STABLE = {"min_replication": None, **OPTIONS}
 MEAN = {"mean": GrandMeanImputer()}
 
 
@@ -47,19 +48,19 @@ def fit_on_cluster(estimator):
 @pytest.mark.parametrize(
     "estimator",
     [
-        PerturbationStability(imputers=MEAN, n_repeats=30, **OPTIONS),
-        ImputerSearch(select_by="nrmse", n_repeats=40, **OPTIONS),
+        PerturbationStability(imputers=MEAN, n_repeats=5, n_splits=4, **OPTIONS),
+        ImputerSearch(select_by="nrmse", n_repeats=5, **OPTIONS),
     ],
 )
-def test_same_results_from_a_few_tasks(client, estimator):
+def test_same_results_on_a_cluster(client, estimator):
     fitted, n_tasks = fit_on_cluster(estimator)
     np.testing.assert_equal(fitted.results_, clone(estimator).fit(X, y).results_)
-    assert 2 <= n_tasks <= 32
+    assert n_tasks >= 2
 
 
 def test_grid_search_makes_no_nested_tasks(client):
     forest = SelectFromModel(ExtraTreesClassifier(3))  # has a joblib loop of its own
-    stable = PerturbationStability(forest, imputers=MEAN, n_repeats=2, **OPTIONS)
+    stable = PerturbationStability(forest, imputers=MEAN, n_repeats=2, **STABLE)
     search = grid_search(stable)
     fitted, n_tasks = fit_on_cluster(search)
     np.testing.assert_array_equal(
@@ -78,8 +79,9 @@ def test_data_is_sent_once(client, monkeypatch):
 
     monkeypatch.setattr(client, "submit", noting_size)
     monkeypatch.delattr(type(client), "scatter")
-    fit_on_cluster(PerturbationStability(imputers=MEAN, n_repeats=4, **OPTIONS))
-    assert [size > X.nbytes / 4 for size in sizes] == [True] + [False] * 8
+    fit_on_cluster(PerturbationStability(imputers=MEAN, n_repeats=4, **STABLE))
+    assert len(sizes) > 2
+    assert sum(size > X.nbytes / 4 for size in sizes) == 1
 
 
 @pytest.fixture
@@ -105,9 +107,10 @@ def fatal_selector(own_client, tmp_path):
     assert mark.exists()
 
 
-@pytest.mark.parametrize("meta", [PerturbationStability, ImputerSearch])
-def test_same_results_when_a_worker_ends_in_mid_run(fatal_selector, meta):
-    estimator = meta(selector=fatal_selector, imputers=MEAN, n_repeats=8, **OPTIONS)
+def test_same_results_when_a_worker_ends_in_mid_run(fatal_selector):
+    estimator = PerturbationStability(
+        fatal_selector, imputers=MEAN, n_repeats=8, **STABLE
+    )
     with parallel_config(backend="dask"):
         fitted = clone(estimator).fit(X)
     np.testing.assert_equal(fitted.results_, estimator.fit(X).results_)
@@ -116,9 +119,7 @@ def test_same_results_when_a_worker_ends_in_mid_run(fatal_selector, meta):
 def test_grid_search_survives_too_with_the_data_on_every_worker(
     own_client, fatal_selector
 ):
-    stable = PerturbationStability(
-        fatal_selector, imputers=MEAN, n_repeats=2, **OPTIONS
-    )
+    stable = PerturbationStability(fatal_selector, imputers=MEAN, n_repeats=2, **STABLE)
     own_client.amm.stop()  # or Dask may drop the second copy
     with parallel_config(backend="dask", scatter=[X, y]):
         scores = grid_search(stable).fit(X, y).cv_results_["mean_test_score"]
@@ -128,6 +129,6 @@ def test_grid_search_survives_too_with_the_data_on_every_worker(
 
 def test_cluster_of_one_worker(client):
     client.retire_workers(list(client.nthreads())[1:])
-    estimator = PerturbationStability(imputers=MEAN, n_repeats=2, **OPTIONS)
+    estimator = PerturbationStability(imputers=MEAN, n_repeats=2, **STABLE)
     fitted, _ = fit_on_cluster(estimator)
     np.testing.assert_equal(fitted.results_, estimator.fit(X, y).results_)

@@ -42,7 +42,8 @@ def test_runs_the_loop_of_perturbation_stability():
     search = quick(None, selector=UFFSelector(20)).fit(X)
     shared = ["selector", "rates", "n_repeats", "random_state"]
     options = {name: getattr(search, name) for name in shared}
-    stable = PerturbationStability(perturbations=["values"], **options).fit(X)
+    options |= {"perturbations": "values", "min_replication": None}
+    stable = PerturbationStability(**options).fit(X)
     np.testing.assert_equal(search.results_, stable.results_)
 
 
@@ -91,8 +92,9 @@ def test_bad_parameters(name):
         quick(**{name: "best"}).fit(X)
 
 
-def test_a_longer_list_does_not_win_by_default():
+def test_a_longer_list_does_not_win_by_similarity():
     # Under the grand mean, UFF's own cut lengthens the list from 88 to about 95.
-    search = quick(None, rates=[0.1], n_repeats=3).fit(load_srbct().data)
+    search = quick(None, select_by="similarity", rates=[0.1], n_repeats=3)
+    search.fit(load_srbct().data)
     assert len(set(search.results_["mean_n_selected"])) == 1
     assert search.best_name_ != "grand_mean"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from benchmarks.stability_paper import MOST_STABLE, jaccard
 from sklearn_uff import PerturbationStability
 from sklearn_uff.datasets import load_srbct
+from tests.stability.paper import MOST_STABLE, jaccard
 
 
 def test_srbct():
@@ -16,11 +16,14 @@ def test_srbct():
     assert (slight > heavy).all()
     assert heavy.min() >= 0.8
     assert model.stability_scores_[MOST_STABLE].min() >= 0.9
+    assert model.stable_[MOST_STABLE].all()
     assert (results["mean_quality_selected"] > results["mean_quality_all"]).all()
 
 
 def test_faulty_cgh_data(load_matrix):
-    model = PerturbationStability(rates=[0.05], n_repeats=2, random_state=0)
+    model = PerturbationStability(
+        rates=[0.05], n_repeats=2, min_replication=None, random_state=0
+    )
     results = model.fit(load_matrix("nakao_cgh").X).results_
     lists = np.array(list(model.baseline_supports_.values()))
     assert len(lists) == 3

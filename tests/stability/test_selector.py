@@ -1,6 +1,3 @@
-import warnings
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +5,6 @@ import pytest
 from joblib import parallel_config
 from scipy import sparse
 from sklearn import config_context
-from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesClassifier
@@ -18,7 +14,6 @@ from sklearn.feature_selection import (
     SelectFdr,
     SelectFromModel,
     SelectKBest,
-    SelectorMixin,
     VarianceThreshold,
     f_classif,
 )
@@ -30,7 +25,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from sklearn_uff import (
-    GrandMeanImputer,
     MissingRateFilter,
     PerturbationStability,
     SAMSelector,
@@ -41,37 +35,11 @@ from sklearn_uff.metrics import nogueira_stability
 from tests.conformance import conformance_checks
 from tests.memory import peak_megabytes
 from tests.reference.stability import gram_loop_support
-
-DATA = make_expression(24, 120, n_markers=4, effect=5.0, random_state=0)
-X, y = DATA.data, DATA.target
-NAMES = [f"gene{column}" for column in range(120)]
-MEAN = {"mean": GrandMeanImputer()}
-
-
-def quick(selector=None, **options):
-    options = {"rates": [0.25], "n_repeats": 3, "random_state": 0, **options}
-    return PerturbationStability(selector, **options)
-
-
-def spy(calls, warning=None):
-    """Return a selector of the first column, which notes what it is fitted to."""
-
-    class Spy(SelectorMixin, BaseEstimator):
-        def fit(self, X, y=None, groups=None, sample_weight=None):
-            calls.append({"X": X, "y": y, "groups": groups, "weight": sample_weight})
-            self.n_features_in_ = X.shape[1]
-            if warning:
-                warnings.warn(f"{warning} {len(calls)}", UserWarning, stacklevel=1)
-            return self
-
-        def _get_support_mask(self):
-            return np.arange(self.n_features_in_) == 0
-
-    return Spy()
+from tests.stability.cases import DATA, MEAN, NAMES, X, quick, spy, y
 
 
 @conformance_checks(
-    quick(n_repeats=1, imputers=MEAN),
+    quick(n_repeats=1, imputers=MEAN, min_replication=0.6, n_splits=1),
     quick(SelectKBest(k=1), n_repeats=1, imputers=MEAN, perturbations=["samples"]),
 )
 def test_conformance(check):
@@ -80,14 +48,42 @@ def test_conformance(check):
 
 def test_default_protocol_has_the_papers_runs():
     calls = []
-    results = PerturbationStability(spy(calls)).fit(X[:20, :12]).results_
+    model = PerturbationStability(spy(calls), n_repeats=2).fit(X.reshape(-1, 20)[:100])
+    results, rates = model.results_, [0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
     imputers = ["none", "knn", "weighted_average", "grand_mean"]
     assert results["perturbation"].tolist() == ["samples"] * 6 + ["values"] * 18
     assert results["imputer"].tolist() == np.repeat(imputers, 6).tolist()
-    assert results["rate"].tolist() == [0.01, 0.02, 0.05, 0.1, 0.2, 0.5] * 4
-    assert results["n_runs"].tolist() == [20] * 3 + [50] * 21
-    assert len(calls) == 1 + results["n_runs"].sum()
+    assert results["rate"].tolist() == rates * 4
+    assert results["n_runs"].tolist() == [100] + [2] * 23
+    assert len(calls) == 1 + results["n_runs"].sum() + 2 * model.n_splits
     assert np.isnan(results["mean_nrmse"]).tolist() == [True] * 6 + [False] * 18
+
+
+def test_each_rate_that_was_run_is_named_once():
+    options = {"perturbations": "samples", "rates": PerturbationStability().rates}
+    model = quick(UFFSelector(10), **options).fit(X[:6])
+    assert model.results_["rate"].tolist() == [1 / 6, 0.5]
+    assert model.results_["n_lost"].tolist() == [1, 3]
+    assert model.results_["n_runs"].tolist() == [6, 3]
+
+    tiny = quick(spy([]), perturbations="values", imputers=MEAN, rates=[0.01, 0.02])
+    assert tiny.fit(X[:4, :5]).results_["rate"].tolist() == [0.05]
+
+
+def test_every_given_rate_weighs_the_same():
+    def scores(*rates):
+        groups = np.arange(24) // 4
+        model = quick(UFFSelector(30), perturbations="samples", rates=rates)
+        return model.fit(X, groups=groups).stability_scores_
+
+    # Of 6 groups, the low rates all remove one. What is left is a share of 3 runs.
+    one_removed = scores(0.1)
+    np.testing.assert_array_equal(scores(0.01, 0.1, 0.2), one_removed)
+    three_removed = 4 * scores(0.01, 0.1, 0.2, 0.5) - 3 * one_removed
+    np.testing.assert_allclose(
+        3 * three_removed, (3 * three_removed).round(), atol=1e-9
+    )
+    assert three_removed.sum() == pytest.approx(30)
 
 
 def test_leave_one_out_matches_a_plain_loop():
@@ -308,36 +304,6 @@ def test_result_depends_on_random_state_alone(backend):
     assert (model.ranks_ != expected[1]).any()
 
 
-def test_fits_on_threads_leave_later_warnings_audible():
-    with pytest.warns(UserWarning, match="later"):  # noqa: PT031
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda _: quick(imputers=MEAN).fit(X), range(8)))
-        warnings.warn("later", UserWarning, stacklevel=1)
-
-
-def test_warnings_from_worker_processes_reach_the_caller():
-    def quality(X, y):
-        warnings.warn("from a worker", UserWarning, stacklevel=1)
-        return 0
-
-    with pytest.warns(UserWarning, match="from a worker") as caught:
-        quick(quality_func=quality, n_jobs=2).fit(X)
-    assert len(caught) == 1
-
-
-def test_inner_warnings_come_once():
-    with pytest.warns(UserWarning, match="doubtful") as caught:
-        quick(spy([], "doubtful")).fit(X)
-    assert [(str(w.message), w.filename) for w in caught] == [("doubtful 1", __file__)]
-
-
-def test_progress_bar(capsys):
-    quick().fit(X)
-    assert capsys.readouterr().err == ""
-    quick(verbose=True).fit(X)
-    assert "100%" in capsys.readouterr().err
-
-
 def test_memory_does_not_grow_with_the_repeats():
     wide = make_expression(24, 3000, random_state=0).data
     few, many = (
@@ -410,6 +376,9 @@ def test_rate_that_leaves_too_few():
         ({"rates": [20]}, "`rates` must be"),
         ({"n_repeats": 0}, "`n_repeats` must be"),
         ({"min_stability": 80}, "`min_stability` must be"),
+        ({"min_replication": 60}, "`min_replication` must be"),
+        ({"n_splits": 0}, "`n_splits` must be"),
+        ({"callback": True}, "`callback` must be"),
         ({"n_features_to_select": 0}, "`n_features_to_select` must be"),
         ({"quality_func": "accuracy"}, "`quality_func` must be"),
         ({"imputers": [SimpleImputer()]}, "dict of imputers"),

@@ -1,0 +1,14 @@
+"""What the tests and the benchmark of Varshavsky et al. (2007) share."""
+
+from sklearn_uff import QuantumClustering
+from sklearn_uff._utils.typing import FloatArray, IntArray
+from sklearn_uff.metrics import pair_jaccard_score
+
+#: The columns of the 20 genes in the paper's Table 1.
+MOST_STABLE = [508, 186, 1833, 1749, 671, 1763, 67, 1979, 1516, 1974]
+MOST_STABLE += [128, 275, 830, 150, 1371, 429, 1953, 145, 544, 140]
+
+
+def jaccard(X: FloatArray, y: IntArray) -> float:
+    """The paper's measure of quality."""
+    return pair_jaccard_score(y, QuantumClustering().fit_predict(X))
