@@ -36,12 +36,16 @@ def _reuse_freed_memory(enable: bool) -> None:
         mallopt(_M_TRIM_THRESHOLD, _BYTES_KEPT if enable else int(trim))
 
 
-def _inside_dask_task() -> bool:
+def _stays_local(n_jobs: int | None) -> bool:
+    """Tell whether the cluster is of no use, or is already busy with an outer loop."""
+    # The backend ignores n_jobs, and hands even a nested loop the whole cluster.
+    if n_jobs == 1 or effective_n_jobs(-1) == 1:
+        return True
     try:
         sys.modules["distributed"].get_worker()
     except ValueError:
         return False
-    return True
+    return n_jobs is None
 
 
 @contextmanager
@@ -50,10 +54,7 @@ def shared_with_workers(shared: tuple[Any, ...], n_jobs: int | None) -> Iterator
     client = getattr(get_active_backend()[0], "client", None)
     if client is None:
         yield shared
-    elif 1 in (n_jobs, effective_n_jobs(-1)) or (
-        n_jobs is None and _inside_dask_task()
-    ):
-        # The backend ignores n_jobs, and hands even a nested loop the whole cluster.
+    elif _stays_local(n_jobs):
         with parallel_config(backend="sequential"):
             yield shared
     else:

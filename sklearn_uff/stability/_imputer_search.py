@@ -23,7 +23,7 @@ from ._parts import (
     NamedImputersEstimator,
     check_imputers,
     check_selector,
-    first_release_imputers,
+    published_imputers,
 )
 from ._protocol import run_draw, summarize
 from ._runs import Experiment, Samples
@@ -237,7 +237,7 @@ class ImputerSearch(OneToOneFeatureMixin, TransformerMixin, NamedImputersEstimat
             return state
         state = state | {"callback": None}
         if state["imputers"] is None:
-            state["imputers"] = first_release_imputers()
+            state["imputers"] = published_imputers()
         if state["select_by"] == "nrmse":
             state["selector"] = None  # it was ignored
         return state

@@ -17,15 +17,20 @@ _SAME_COLUMNS = {"keep_empty_features": True, "add_indicator": False}
 def default_imputers() -> dict[str, Any]:
     """Return the three imputers of Varshavsky et al. (2007), by name."""
     return {
-        "knn": FeatureKNNImputer(),
+        # Hundreds of exact searches would take nine tenths of the protocol's time.
+        "knn": FeatureKNNImputer(algorithm="approximate"),
         "weighted_average": WeightedAverageImputer(),
         "grand_mean": GrandMeanImputer(),
     }
 
 
-def first_release_imputers() -> dict[str, Any]:
-    """Return what ``imputers=None`` meant in the first release."""
-    return default_imputers()
+def published_imputers() -> dict[str, Any]:
+    """Return the same, exactly as published. They were the first release's default."""
+    return {
+        "knn": FeatureKNNImputer(algorithm="exact", safeguards=False),
+        "weighted_average": WeightedAverageImputer(safeguards=False),
+        "grand_mean": GrandMeanImputer(),
+    }
 
 
 class NamedImputersEstimator(MigrationMixin, MetaEstimatorMixin, BaseEstimator):

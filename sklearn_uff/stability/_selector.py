@@ -38,8 +38,8 @@ from ._parts import (
     NamedImputersEstimator,
     check_imputers,
     check_selector,
-    first_release_imputers,
     last_step,
+    published_imputers,
 )
 from ._protocol import run_draw, summarize
 from ._replication import Replication, Split, compare_halves, run_split
@@ -405,7 +405,7 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
             return state
         state = state | {"min_replication": None, "n_splits": 30, "callback": None}
         if state["imputers"] is None:
-            state["imputers"] = first_release_imputers()
+            state["imputers"] = published_imputers()
         if "stability_scores_" in state:
             scores = state["stability_scores_"]
             state |= {

@@ -80,9 +80,7 @@ def test_every_given_rate_weighs_the_same():
     one_removed = scores(0.1)
     np.testing.assert_array_equal(scores(0.01, 0.1, 0.2), one_removed)
     three_removed = 4 * scores(0.01, 0.1, 0.2, 0.5) - 3 * one_removed
-    np.testing.assert_allclose(
-        3 * three_removed, (3 * three_removed).round(), atol=1e-9
-    )
+    assert set((3 * three_removed).round(6)) == {0, 1, 2, 3}
     assert three_removed.sum() == pytest.approx(30)
 
 
