@@ -77,9 +77,10 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
         one is removed in turn instead.
     min_stability : float, default=0.8
         The share of the runs that must select a feature.
-    min_replication : float or None, default=0.6
-        The share of the splits in which both halves must select a feature. None makes
-        no splits, which is the paper's rule.
+    min_replication : float or None, default=0.4
+        The share of the splits in which both halves must select a feature. One on the
+        border of the list, which each half selects by a coin's toss, reaches 0.25.
+        None makes no splits, which is the paper's rule.
     n_splits : int, default=30
         How often the samples are split in two. It takes at least 6 samples.
     n_features_to_select : "auto", int or float, default="auto"
@@ -176,7 +177,7 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
         rates: Sequence[float] = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5),
         n_repeats: int = 50,
         min_stability: float = 0.8,
-        min_replication: float | None = 0.6,
+        min_replication: float | None = 0.4,
         n_splits: int = 30,
         n_features_to_select: Any = "auto",
         quality_func: Callable[[Any, Any], float] | None = None,
