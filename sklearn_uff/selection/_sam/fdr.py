@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.typing import BoolArray, FloatArray, IntArray, Table
-from ._sam_null import NullScores
-from ._sam_statistic import Design, observed_scores
+from ..._utils.typing import BoolArray, FloatArray, IntArray, Table
+from .design import Design
+from .null import NullScores
+from .statistic import observed_scores
 
+#: The size of samr's table.
 _N_DELTAS = 50
 #: With more, the calls would differ from samr's on well-behaved data too.
 _TAIL_WEIGHT = 1 / 6
@@ -21,7 +23,9 @@ class Analysis(NamedTuple):
     statistics: FloatArray
     expected: FloatArray
     q_values: FloatArray
-    significant: BoolArray
+    samr_q_values: FloatArray
+    #: The features beyond a cut at which no labelling makes a false call.
+    unrivalled: BoolArray
     s0: float
     pi0: float
     delta: float
@@ -42,7 +46,7 @@ def _upper_cuts(
     return np.append(ascending, np.inf)[first]
 
 
-def _upper_q_values(
+def _upper_samr_q_values(
     scores: FloatArray, cuts: FloatArray, rates: FloatArray
 ) -> FloatArray:
     """Return the FDR at the cut nearest to each of the ascending `scores`."""
@@ -94,6 +98,27 @@ def _least_false(counts: IntArray, pi0: float) -> FloatArray:
     return np.maximum(by_mean, by_tail)
 
 
+def _samr_q_values(
+    ascending: FloatArray, lower: FloatArray, upper: FloatArray, rates: FloatArray
+) -> FloatArray:
+    """Return samr's q-value for each of the ascending scores."""
+    down, up = -ascending[ascending < 0][::-1], ascending[ascending >= 0]
+    return np.append(
+        np.maximum.accumulate(_upper_samr_q_values(down, -lower, rates)[::-1]),
+        np.minimum.accumulate(_upper_samr_q_values(up, upper, rates)),
+    )
+
+
+def _q_values(
+    scores: FloatArray, lower: FloatArray, upper: FloatArray, rates: FloatArray
+) -> FloatArray:
+    """Return the least of the `rates` among the widening cuts that call each score."""
+    n_calling = np.maximum(
+        np.searchsorted(-lower, -scores), np.searchsorted(upper, scores, side="right")
+    )
+    return np.minimum.accumulate(np.append(1.0, rates))[n_calling]
+
+
 def analyse(
     design: Design, labellings: IntArray, fdr: float, fdr_quantile: float
 ) -> Analysis:
@@ -127,24 +152,23 @@ def analyse(
     n_false = pi0 * np.quantile(null_called[:, 0], fdr_quantile, axis=0)
     by_chance = _chance_counts(design, labellings, null_called.max(axis=1))
     adjusted = np.maximum(n_false, _least_false(by_chance, pi0))
+    unrivalled = _q_values(scores, low_cuts, high_cuts, adjusted) == 0
+    # No false call in B labellings shows only that there are under about 1 / B.
+    adjusted = adjusted.clip(1 / (len(labellings) + 1))
     rates, adjusted_rates = [n_false, adjusted] / np.where(called > 0, called, np.nan)
 
-    capped = np.fmin(rates, 1.0)
-    down, up = -ascending[ascending < 0][::-1], ascending[ascending >= 0]
-    q_values = np.empty(scores.size)
-    q_values[order] = np.append(
-        np.maximum.accumulate(_upper_q_values(down, -lower, capped)[::-1]),
-        np.minimum.accumulate(_upper_q_values(up, upper, capped)),
-    )
+    samr_q_values = np.empty(scores.size)
+    samr_q_values[order] = _samr_q_values(ascending, lower, upper, np.fmin(rates, 1))
 
     # The last delta is the widest gap, so its row calls nothing.
     row = np.append(np.flatnonzero(adjusted_rates <= fdr), _N_DELTAS - 1)[0]
-    unit = design.r_per_effect / design.s_per_spread
+    unit = design.d_per_score
     return Analysis(
         statistics=unit * scores,
         expected=unit * expected,
-        q_values=q_values,
-        significant=(scores < low_cuts[row]) | (scores >= high_cuts[row]),
+        q_values=_q_values(scores, low_cuts, high_cuts, np.fmin(adjusted_rates, 1)),
+        samr_q_values=samr_q_values,
+        unrivalled=unrivalled,
         s0=design.s_per_spread * fudge,
         pi0=pi0,
         delta=float(unit * deltas[row]),

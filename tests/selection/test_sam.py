@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,19 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from benchmarks.gene_sets import planted
-from benchmarks.sam_fdr import planted_in, samr_calls
 from sklearn_uff import SAMSelector
-from sklearn_uff.selection import _sam, _sam_null
-from sklearn_uff.selection import _sam_statistic as kernels
+from sklearn_uff._utils.progress import LongRunWarning
+from sklearn_uff.selection._sam.design import paired_design, unpaired_design
+from sklearn_uff.selection._sam.fdr import analyse
+from sklearn_uff.selection._sam.groups import find_pairs
+from sklearn_uff.selection._sam.labellings import shuffle_labels, swap_pairs
+from sklearn_uff.selection._sam.null import NullScores
+from sklearn_uff.selection._sam.statistic import sorted_scores
+from sklearn_uff.selection._sam.variances import equalise_variances
 from tests.conformance import conformance_checks
 from tests.memory import peak_megabytes
-from tests.reference import gene_sets as reference
+from tests.reference import sam as reference
+from tests.sam_data import planted, planted_in, realised, replicated, unequal
 
 
 def fit(X, y, groups=None, **params):
@@ -38,35 +44,38 @@ def test_conformance(check):
 
 
 @pytest.mark.parametrize("case", ["twoclass", "twoclass_small", "multiclass", "paired"])
-def test_agrees_with_samr(case, data_folder, monkeypatch):
+def test_agrees_with_samr_under_its_permutations(case, data_folder):
     with np.load(data_folder / "reference" / f"sam_{case}.npz") as stored:
         r = dict(stored)
     y, shuffled = r["y"].astype(int), r["y_perm"].astype(int)
-    monkeypatch.setattr(_sam, "shuffle_labels", lambda *_: shuffled - 1)
-    monkeypatch.setattr(_sam, "swap_pairs", lambda *_: 1 * (shuffled[:, y > 0] > 0))
     if case == "paired":
         sam = fit(r["X"], y > 0, np.abs(y), paired=True)
+        design = paired_design(r["X"], *find_pairs(1 * (y > 0), np.abs(y)))
+        labellings = 1 * (shuffled[:, y > 0] > 0)
     else:
         sam = fit(r["X"], y)
+        design, labellings = unpaired_design(r["X"], y - 1), shuffled - 1
+    analysis = analyse(design, labellings, 0.1, 0.5)
 
     def agree(ours, theirs):
         assert_allclose(ours, theirs, rtol=0, atol=1e-9)
 
     agree(sam.statistics_, r["samr_d"])
-    agree(sam.expected_statistics_, r["samr_d_expected"])
-    agree(sam.q_values_, r["samr_q"])
     agree(sam.s0_, r["samr_s0"])
-    agree(sam.pi0_, r["samr_pi0"])
-    agree(sam.delta_, r["samr_delta_fdr10"])
-    assert_array_equal(sam.significant_, r["samr_called_fdr10"] != 0)
+    agree(analysis.expected, r["samr_d_expected"])
+    agree(analysis.samr_q_values, r["samr_q"])
+    agree(analysis.pi0, r["samr_pi0"])
+    agree(analysis.delta, r["samr_delta_fdr10"])
+    called = analysis.q_values <= 0.1
+    assert_array_equal(called, r["samr_called_fdr10"] != 0)
     if case != "multiclass":
-        assert_array_equal(sam.signs_ * sam.significant_, r["samr_called_fdr10"])
+        assert_array_equal(sam.signs_ * called, r["samr_called_fdr10"])
     table = r["samr_delta_table"][:49]
     columns = {"delta": 0, "n_false": 1, "n_called": 3, "fdr": 4}
     for key, column in {**columns, "lower_cut": 6, "upper_cut": 7}.items():
-        agree(sam.delta_table_[key][:49].clip(-1e10, 1e10), table[:, column])
+        agree(analysis.table[key][:49].clip(-1e10, 1e10), table[:, column])
     if case != "paired":
-        agree(fit(r["X"], y, fdr_quantile=0.9).delta_table_["fdr"][:49], table[:, 5])
+        agree(analyse(design, labellings, 0.1, 0.9).table["fdr"][:49], table[:, 5])
 
 
 @pytest.mark.parametrize("n_features", [3, 60, 777])
@@ -79,11 +88,11 @@ def test_agrees_with_the_literal_definition(n_classes, n_features):
     rng = np.random.default_rng(0)
     if n_classes == "paired":
         sam = fit(X, y, np.arange(18) // 2, paired=True)
-        swaps = kernels.swap_pairs(9, 100, rng)
+        swaps = swap_pairs(9, 100, rng)
         slow = reference.sam(X[1::2] - X[::2], np.ones(9), swaps, reference.paired)
     else:
-        sam = fit(X, y)
-        slow = reference.sam(X, y, kernels.shuffle_labels(y, 100, rng))
+        sam = fit(X, y, equal_var=True)
+        slow = reference.sam(X, y, shuffle_labels(y, 100, rng))
     assert_allclose(sam.statistics_, slow.statistics, atol=1e-11)
     assert_allclose(sam.expected_statistics_, slow.expected, atol=1e-11)
     assert_allclose([sam.s0_, sam.pi0_], [slow.s0, slow.pi0])
@@ -107,10 +116,10 @@ def test_pooled_quantiles_and_counts_are_exact(n_features, n_rows, n_values, see
     rng = np.random.default_rng(seed)
     X, y = rng.integers(n_values, size=(8, n_features)), np.arange(8) % 2
     X[:2, 0] = 0, 1
-    design = kernels.unpaired_design(X, y)
-    labellings = kernels.shuffle_labels(y, n_rows, rng)
-    scores = kernels.sorted_scores(design, 1.0, labellings)
-    null, cuts = _sam_null.NullScores(design, 1.0, labellings), scores[0, :3]
+    design = unpaired_design(X, y)
+    labellings = shuffle_labels(y, n_rows, rng)
+    scores = sorted_scores(design, 1.0, labellings)
+    null, cuts = NullScores(design, 1.0, labellings), scores[0, :3]
     for levels in [(0.25, 0.75), (0.0, 0.5)]:
         counts, quantiles = null.summarise(cuts, levels)
         assert_allclose(quantiles, np.quantile(scores, levels), atol=1e-12)
@@ -140,9 +149,7 @@ def test_pure_noise_is_seldom_called():
 
 def false_shares(make, n_changed):
     """The realised FDR of our calls, and of those by samr's rule."""
-    fits = [fit(*make(seed)) for seed in range(60)]
-    calls = np.array([[sam.significant_, samr_calls(sam)] for sam in fits])
-    return (calls[..., n_changed:].sum(-1) / np.maximum(calls.sum(-1), 1)).mean(0)
+    return realised(make, n_changed, n_runs=40)[1::2]
 
 
 @pytest.mark.parametrize("n_changed", [0, 10])
@@ -228,11 +235,11 @@ def test_groups_are_routed_in_cross_validation():
 
 def test_small_designs_use_each_labelling_once():
     rng = np.random.default_rng(0)
-    orders = kernels.shuffle_labels(np.array([0, 0, 1, 1, 2]), 30, rng)
+    orders = shuffle_labels(np.array([0, 0, 1, 1, 2]), 30, rng)
     assert len(np.unique(orders, axis=0)) == len(orders) == 30
     assert (np.sort(orders) == [0, 0, 1, 1, 2]).all()
-    assert len(np.unique(kernels.swap_pairs(4, 16, rng), axis=0)) == 16
-    assert len(kernels.shuffle_labels(np.arange(8) % 2, 99, rng)) == math.comb(8, 4)
+    assert len(np.unique(swap_pairs(4, 16, rng), axis=0)) == 16
+    assert len(shuffle_labels(np.arange(8) % 2, 99, rng)) == math.comb(8, 4)
     X, y = planted(6, 100, 10, 6)
     assert_same(SAMSelector().fit(X, y), SAMSelector().fit(X, y))
 
@@ -265,10 +272,10 @@ def test_a_few_outstanding_features_lend_no_q_value_to_their_whole_side():
     X[y == 1, 1703:] = X[y == 0, 1703:] + 0.2 * X[y == 1, 1703:]  # well in the null
     X[y == 1, :1700] -= 3
     X[y == 1, 1700:1703] += 9
-    sam = fit(X, y)
+    sam = fit(X, y, equal_var=True)
     assert sam.delta_table_["upper_cut"].min() > 5  # the nearest cut for every one
-    assert (sam.q_values_[1700:1703] == 0).all()
-    assert (sam.q_values_[1703:][sam.signs_[1703:] > 0] < 1).sum() <= 3
+    assert (sam.samr_q_values_[1700:1703] == 0).all()
+    assert (sam.samr_q_values_[1703:][sam.signs_[1703:] > 0] < 1).sum() <= 3
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -302,14 +309,93 @@ def test_column_order_does_not_matter():
     assert_same(fit(X, y), fit(X[:, order], y), order)
 
 
-def test_memory_is_bounded_and_blocks_do_not_matter(monkeypatch):
+def test_memory_is_bounded_and_blocks_do_not_matter():
     X, y = planted(20, 2500, 50, 2)
-    whole = fit(X, y, n_permutations=1000)
-    monkeypatch.setattr(_sam_null, "_BLOCK_VALUES", 1)
-    monkeypatch.setattr(_sam_null, "_KEPT_VALUES", 100_000)
-    assert_same(fit(X, y, n_permutations=1000), whole)
-    all_scores = 1000 * 2500 * 8 / 1e6
-    assert peak_megabytes(lambda: fit(X, y, n_permutations=1000)) < all_scores / 2
+    whole, all_scores = fit(X, y, n_permutations=1000), 1000 * 2500 * 8 / 1e6
+    with config_context(working_memory=0.5):
+        assert_same(fit(X, y, n_permutations=1000), whole)
+        assert peak_megabytes(lambda: fit(X, y, n_permutations=1000)) < all_scores / 2
+
+
+def test_a_long_run_is_announced_at_the_start():
+    with warnings.catch_warnings(action="error"), pytest.raises(LongRunWarning):
+        fit(*planted(30, 50_000, 0), n_permutations=100_000)
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 3, 60]), st.floats(0, 1))
+def test_the_calls_are_the_q_values_under_the_fdr(seed, n_changed, fdr):
+    X, y = planted(6 + seed % 9, 200, n_changed, 4, seed)
+    sam = fit(X, y, fdr=fdr)
+    assert 0 < sam.q_values_.min() <= sam.q_values_.max() <= 1
+    assert_array_equal(sam.q_values_, fit(X, y).q_values_)
+    assert_array_equal(sam.significant_, sam.q_values_ <= fdr)
+    if 0 < fdr < 1:
+        row = sam.delta_table_["delta"] == sam.delta_
+        assert sam.significant_.sum() == sam.delta_table_["n_called"][row][0]
+
+
+def test_a_rate_of_zero_calls_nothing_and_selects_the_unrivalled():
+    sam = fit(*planted(20, 300, 10, 6), fdr=0)
+    assert not sam.significant_.any()
+    assert sam.get_support(indices=True).tolist() == list(range(10))
+
+
+def test_mean_differences():
+    X, y = planted(12, 30, 5, 2)
+    expected = X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)
+    for sam in fit(X, y), fit(X, y, np.arange(12) // 2, paired=True):
+        assert_allclose(sam.mean_differences_, expected)
+    three = fit(sparse.csr_array(X), np.arange(12) // 4).mean_differences_
+    assert_allclose(three, np.ptp(X.reshape(3, 4, 30).mean(axis=1), axis=0))
+
+
+@pytest.mark.parametrize("convert", [np.array, sparse.csr_array])
+def test_evening_out_the_variances_is_sam_on_rebuilt_data(convert):
+    X, y = unequal((6, 14), 2, 600, 60, seed=0)
+    X += 5
+    scales = equalise_variances(unpaired_design(X, y)).mixing.scales
+    ratio = (scales[1] / scales[0]) ** 2
+    assert ratio == pytest.approx(4, rel=0.1)
+    sam, samr = fit(convert(X), y), fit(X, y, equal_var=True)
+    literal = fit(reference.with_equal_variances(X, y, ratio), y, equal_var=True)
+    assert_allclose(sam.tested_statistics_, literal.statistics_, atol=1e-9)
+    assert_allclose(sam.q_values_, literal.q_values_)
+    assert_allclose(sam.statistics_, samr.statistics_, atol=1e-9)
+    assert_allclose(sam.samr_q_values_, samr.samr_q_values_)
+
+
+def test_equal_variances_are_left_alone_even_when_mostly_zero():
+    rng, y = np.random.default_rng(0), np.arange(40) < 8
+    for X in rng.normal(size=(40, 2000)), rng.poisson(0.05, (40, 2000)):
+        assert_same(fit(X, y), fit(X, y, equal_var=True))
+
+
+def test_a_class_of_copies_or_of_one_sample_has_no_variance_to_even_out():
+    X, y = unequal((3, 1, 8), 0, 200, 0, seed=0)
+    assert np.isfinite(fit(X, y).tested_statistics_).all()
+
+
+@pytest.mark.parametrize("convert", [np.array, sparse.csr_array])
+def test_replicates_count_once(convert):
+    X, y, groups = replicated([3, 1, 2, 4, 3, 3, 2, 2], 300, 30, seed=0)
+    means = np.array([X[groups == group].mean(axis=0) for group in range(8)])
+    sam, on_means = fit(convert(X), y, groups.astype(str)), fit(means, np.arange(8) % 2)
+    assert_allclose(sam.q_values_, on_means.q_values_)
+    assert_allclose(sam.mean_differences_, on_means.mean_differences_)
+    assert_allclose(sam.statistics_, fit(X, y).statistics_)
+    assert_same(fit(X, y, np.arange(y.size)), fit(X, y))
+
+
+def test_labels_move_only_within_groups_that_hold_several_classes():
+    X, y = planted(30, 300, 30, 2)
+    groups = np.append(np.arange(24) // 3, np.arange(8, 14))
+    X += 5 * planted(14, 300, 0, seed=1)[0][groups] * (groups < 8)[:, None]
+    called = fit(X, y, groups).significant_
+    assert called[:30].sum() > 25 > called[30:].sum() + 18
+    blocks = np.array([1, 0, 1, 0, 0])
+    orders = shuffle_labels(np.array([0, 0, 1, 1, 1]), 6, None, blocks)
+    assert len(np.unique(orders, axis=0)) == 6
+    assert (orders[:, blocks == 1].sum(axis=1) == 1).all()
 
 
 @pytest.mark.parametrize(
@@ -323,6 +409,9 @@ def test_memory_is_bounded_and_blocks_do_not_matter(monkeypatch):
         ({}, [0.5, 1.5, 0.5, 0.1], None, "continuous"),
         ({}, ["a", None, "b", "b"], None, "missing"),
         ({}, pd.Series(["a", np.nan, "b", "b"]), None, "NaN|missing"),
+        ({"equal_var": "no"}, [0, 1, 0, 1], None, "`equal_var` must be"),
+        ({}, [0, 1, 0, 1], list("abab"), "independent replicates"),
+        ({}, [0, 1, 0, 1], [0, 1, 2], "3 values in `groups`"),
         ({"paired": True}, [0, 1, 0, 1], None, "needs `groups`"),
         ({"paired": True}, [0, 1, 0, 1], [0, 0], "2 values in `groups`"),
         ({"paired": True}, [0, 1, 2, 1], [0, 0, 1, 1], "3 classes"),

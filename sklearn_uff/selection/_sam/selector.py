@@ -7,35 +7,53 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
-from .._utils.checks import check_flag, check_number, make_rng
-from .._utils.frames import validate_wide
-from .._utils.labels import refuse_missing
-from .._utils.ranking import best_first, ranks_of
-from .._utils.selector import SupportMixin
-from .._utils.typing import IntArray, MatrixLike, Seed
-from ._sam_fdr import analyse
-from ._sam_statistic import paired_design, shuffle_labels, swap_pairs, unpaired_design
+from ..._utils.checks import check_flag, check_number, make_rng
+from ..._utils.errors import Parameter
+from ..._utils.frames import validate_wide
+from ..._utils.labels import refuse_missing
+from ..._utils.migration import MigrationMixin
+from ..._utils.progress import announce_if_long
+from ..._utils.ranking import best_first, ranks_of
+from ..._utils.selector import SupportMixin
+from ..._utils.typing import FloatArray, IntArray, MatrixLike, Seed
+from .design import Design, mean_differences, paired_design, unpaired_design
+from .fdr import analyse
+from .groups import average_groups, find_pairs
+from .labellings import shuffle_labels, swap_pairs
+from .statistic import observed_scores
+from .variances import equalise_variances
+
+# The time to score and sort one feature under one labelling, and to add one value to
+# one of its contrasts, on an ordinary core.
+_SECONDS_PER_SCORE, _SECONDS_PER_VALUE = 3e-8, 1e-10
 
 
-class SAMSelector(SupportMixin, BaseEstimator):
+class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
     """Select the features that differ between classes, at a false discovery rate.
 
     Significance Analysis of Microarrays [1]_ scores each feature by a moderated
     t- or F-like statistic, and compares the sorted scores with those under shuffled
     labels. It expects values on a log scale, with no gaps.
 
+    Read more in the :doc:`User Guide </guide/sam>`.
+
     Parameters
     ----------
     fdr : float, default=0.1
-        The largest estimated share of false discoveries among the features called.
+        The largest estimated share of false discoveries among the features called. No
+        rate is estimated as 0, so 0 calls none; it selects the features that no
+        shuffled labelling rivals.
     n_permutations : int, default=100
         How many times the labels are shuffled. A design with no more distinct
         labellings than this uses each of them once.
     paired : bool, default=False
         Whether the samples come in pairs, one from each of two classes. `fit` then
         needs `groups`.
+    equal_var : bool, default=False
+        Whether to assume, as samr does, that the classes vary equally. If not, and the
+        features show that they differ, the variances are evened out before the labels
+        are shuffled. Ignored for pairs, and for groups that hold several classes.
     fdr_quantile : float, default=0.5
         The quantile, over the permutations, at which the false calls are counted.
         The median is samr's default, and 0.9 its stricter estimate.
@@ -49,19 +67,29 @@ class SAMSelector(SupportMixin, BaseEstimator):
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
     statistics_ : ndarray of shape (n_features,)
-        SAM's d. With two classes it is positive where ``classes_[1]`` is higher;
-        with more it is never negative.
+        SAM's d, as samr gives it. With two classes it is positive where ``classes_[1]``
+        is higher; with more it is never negative.
     scores_ : ndarray of shape (n_features,)
         The absolute statistics.
     ranks_ : ndarray of shape (n_features,)
         The rank by score, from 1; the lower index wins a tie.
+    mean_differences_ : ndarray of shape (n_features,)
+        The mean of ``classes_[1]`` minus that of ``classes_[0]``, which on log2 values
+        is the log2 fold change. With more classes, the highest mean minus the lowest.
     signs_ : ndarray of shape (n_features,)
-        The sign of each statistic. All 0 with more than two classes, where a
+        The sign of each difference. All 0 with more than two classes, where a
         feature has no one direction.
     q_values_ : ndarray of shape (n_features,)
-        The estimated FDR at the cut nearest to each feature, as a fraction.
+        The least `fdr` at which each feature is called. It is never 0.
     significant_ : ndarray of shape (n_features,)
-        Which features are called at `fdr`; possibly none.
+        Which features are called: ``q_values_ <= fdr``. Possibly none are.
+    samr_q_values_ : ndarray of shape (n_features,)
+        The q-values by samr's rule, as fractions, for comparison with it. They are
+        too optimistic to report, and often 0.
+    tested_statistics_ : ndarray of shape (n_features,)
+        The statistics behind the calls, to which `pi0_`, `delta_`, `delta_table_` and
+        `expected_statistics_` refer. They equal `statistics_` unless variances were
+        evened out or groups averaged.
     support_ : ndarray of shape (n_features,)
         Which features are kept.
     s0_ : float
@@ -89,8 +117,8 @@ class SAMSelector(SupportMixin, BaseEstimator):
 
     Notes
     -----
-    The definitions are those of the R package samr 3.0; the user guide lists where
-    the results differ. Constant features are set aside, with a statistic of 0 and a
+    The statistic is that of the R package samr 3.0; the user guide lists where the
+    calls differ. Constant features are set aside, with a statistic of 0 and a
     q-value of 1.
 
     References
@@ -120,6 +148,7 @@ class SAMSelector(SupportMixin, BaseEstimator):
         fdr: float = 0.1,
         n_permutations: int = 100,
         paired: bool = False,
+        equal_var: bool = False,
         fdr_quantile: float = 0.5,
         min_features_to_select: int = 1,
         random_state: Seed = None,
@@ -127,6 +156,7 @@ class SAMSelector(SupportMixin, BaseEstimator):
         self.fdr = fdr
         self.n_permutations = n_permutations
         self.paired = paired
+        self.equal_var = equal_var
         self.fdr_quantile = fdr_quantile
         self.min_features_to_select = min_features_to_select
         self.random_state = random_state
@@ -141,7 +171,8 @@ class SAMSelector(SupportMixin, BaseEstimator):
         y : array-like of shape (n_samples,)
             The class of each sample, as numbers or strings.
         groups : array-like of shape (n_samples,), default=None
-            The pair of each sample, in any order. Ignored unless `paired`.
+            The subject of each sample, or its pair if `paired`, in any order. The
+            samples of one class in one group count as a single observation.
 
         Returns
         -------
@@ -154,33 +185,53 @@ class SAMSelector(SupportMixin, BaseEstimator):
         X, y = validate_wide(self, X, y, accept_sparse="csr", ensure_min_samples=3)
         self.classes_, labels = _encode_classes(y)
         if self.paired:
-            design = paired_design(X, *_find_pairs(labels, groups))
-            labellings = swap_pairs(design.labels.size, self.n_permutations, rng)
+            samples = groupwise = tested = paired_design(X, *find_pairs(labels, groups))
+            labellings = swap_pairs(tested.labels.size, self.n_permutations, rng)
         else:
-            design = unpaired_design(X, labels)
-            labellings = shuffle_labels(labels, self.n_permutations, rng)
-        if not design.varies.any():
+            samples = groupwise = unpaired_design(X, labels)
+            blocks = None
+            if groups is not None:
+                averages, labels, blocks = average_groups(X, labels, groups)
+                groupwise = unpaired_design(averages, labels)
+            labellings = shuffle_labels(labels, self.n_permutations, rng, blocks)
+            as_given = self.equal_var or blocks is not None
+            tested = groupwise if as_given else equalise_variances(groupwise)
+        if not tested.varies.any():
             raise ValueError("No feature of X differs between the samples compared.")
-        found = analyse(design, labellings, self.fdr, self.fdr_quantile)
+        announce_if_long(
+            _seconds(tested, len(labellings)) * (1 + (tested is not groupwise)),
+            "SAM",
+            "A lower ",
+            Parameter("n_permutations"),
+            " is quicker.",
+        )
 
-        def for_all_features(values: np.ndarray, if_constant: Any) -> np.ndarray:
-            full = np.full(design.varies.size, if_constant)
-            full[design.varies] = values
-            return full
-
-        self.statistics_ = for_all_features(found.statistics, 0.0)
-        self.q_values_ = for_all_features(found.q_values, 1.0)
-        self.significant_ = for_all_features(found.significant, False)
-        self.expected_statistics_, self.delta_table_ = found.expected, found.table
-        self.s0_, self.pi0_, self.delta_ = found.s0, found.pi0, found.delta
-        self.scores_ = np.abs(self.statistics_)
-        self.signs_ = np.sign(self.statistics_).astype(int) * (self.classes_.size == 2)
+        by_samr = calls = analyse(groupwise, labellings, self.fdr, self.fdr_quantile)
+        if tested is not groupwise:
+            calls = analyse(tested, labellings, self.fdr, self.fdr_quantile)
+        statistics, self.s0_ = by_samr.statistics, by_samr.s0
+        if samples is not groupwise:
+            scores, fudge = observed_scores(samples)
+            statistics = samples.d_per_score * scores
+            self.s0_ = samples.s_per_spread * fudge
+        self.statistics_ = _for_all_features(samples, statistics, 0.0)
+        self.tested_statistics_ = _for_all_features(tested, calls.statistics, 0.0)
+        self.samr_q_values_ = _for_all_features(tested, by_samr.samr_q_values, 1.0)
+        self.q_values_ = _for_all_features(tested, calls.q_values, 1.0)
+        self.significant_ = self.q_values_ <= self.fdr
+        self.expected_statistics_, self.delta_table_ = calls.expected, calls.table
+        self.pi0_, self.delta_ = calls.pi0, calls.delta
+        differences = _for_all_features(tested, mean_differences(groupwise), 0.0)
+        self.mean_differences_, self.scores_ = differences, np.abs(self.statistics_)
+        self.signs_ = np.sign(differences).astype(int) * (self.classes_.size == 2)
 
         order = best_first(self.scores_, tolerance=1e-12 * self.scores_.max())
         self.ranks_ = ranks_of(order)
         self.support_ = self.significant_.copy()
-        shortfall = max(0, self.min_features_to_select - self.significant_.sum())
-        self.support_[order[~self.significant_[order]][:shortfall]] = True
+        if self.fdr == 0:
+            self.support_[tested.varies] = calls.unrivalled
+        shortfall = max(0, self.min_features_to_select - self.support_.sum())
+        self.support_[order[~self.support_[order]][:shortfall]] = True
         return self
 
     def _check_parameters(self) -> None:
@@ -189,6 +240,15 @@ class SAMSelector(SupportMixin, BaseEstimator):
         for name in ("n_permutations", "min_features_to_select"):
             check_number(name, getattr(self, name), integer=True, at_least=1)
         check_flag("paired", self.paired)
+        check_flag("equal_var", self.equal_var)
+
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = {"equal_var": True, **state}
+        if "q_values_" in state and "samr_q_values_" not in state:
+            state["samr_q_values_"] = state["q_values_"]
+            state["tested_statistics_"] = state["statistics_"]
+            state["mean_differences_"] = np.full(state["statistics_"].size, np.nan)
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -209,28 +269,15 @@ def _encode_classes(y: Any) -> tuple[np.ndarray, IntArray]:
     return classes, labels
 
 
-def _find_pairs(labels: IntArray, groups: Any) -> tuple[IntArray, ...]:
-    """Return the rows of the first class, and the row of each one's partner."""
-    if groups is None:
-        raise ValueError(
-            "paired=True needs `groups`, the pair of each sample. In a Pipeline, "
-            "pass it to fit as <step name>__groups."
-        )
-    refuse_missing("groups", groups)
-    groups = column_or_1d(groups)
-    if groups.size != labels.size or labels.max() != 1:
-        raise ValueError(
-            "paired=True needs two classes and one group for each sample; got "
-            f"{labels.max() + 1} classes, {labels.size} samples and {groups.size} "
-            "values in `groups`."
-        )
-    names, pairs = np.unique(groups, return_inverse=True)
-    slots = 2 * pairs + labels
-    counts = np.bincount(slots, minlength=2 * names.size).reshape(-1, 2)
-    if broken := names[(counts != 1).any(axis=1)].tolist():
-        raise ValueError(
-            "Each group must hold one sample of each class, which these do not: "
-            f"{broken[:5]}. In cross-validation, keep pairs together with "
-            "LeaveOneGroupOut or GroupKFold."
-        )
-    return tuple(np.argsort(slots).reshape(-1, 2).T)
+def _for_all_features(
+    design: Design, values: FloatArray, if_constant: float
+) -> FloatArray:
+    full = np.full(design.varies.size, if_constant)
+    full[design.varies] = values
+    return full
+
+
+def _seconds(design: Design, n_labellings: int) -> float:
+    """Estimate the time of one analysis; a sparse size counts the stored values."""
+    products = _SECONDS_PER_VALUE * design.values.size * len(design.contrasts)
+    return n_labellings * (_SECONDS_PER_SCORE * design.totals.size + products)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .._utils.parallel import slices
-from .._utils.typing import FloatArray, IntArray
-from ._sam_statistic import Design, sorted_scores
+from ..._utils.parallel import slices, within_working_memory
+from ..._utils.typing import FloatArray, IntArray
+from .design import Design
+from .statistic import sorted_scores
 
+# 17 MB of scores at a time, so that memory does not grow with the permutations.
 _BLOCK_VALUES = 2**21
+# 268 MB: enough to spare the second reading of 1000 permutations of a genome.
 _KEPT_VALUES = 2**25
 # A matrix product with fewer rows spends its time reading the data.
 _LEAST_BLOCK_ROWS = 32
@@ -27,8 +30,8 @@ class NullScores:
         self._design, self._fudge, self._labellings = design, fudge, labellings
         n_features = design.totals.size
         self._size = len(labellings) * n_features
-        height = max(_LEAST_BLOCK_ROWS, _BLOCK_VALUES // max(design.values.shape))
-        self._blocks = slices(len(labellings), height)
+        height = within_working_memory(_BLOCK_VALUES) // max(design.values.shape)
+        self._blocks = slices(len(labellings), max(_LEAST_BLOCK_ROWS, height))
         self._kept: list[FloatArray] = []
         self._stride = math.isqrt(n_features)
 
@@ -36,7 +39,7 @@ class NullScores:
         for rows, scores in zip(self._blocks, self._read(), strict=True):
             total += scores.sum(axis=0)
             samples.append(scores[:, :: self._stride].flatten())
-            if rows.stop * n_features <= _KEPT_VALUES:
+            if rows.stop * n_features <= within_working_memory(_KEPT_VALUES):
                 self._kept.append(scores)
         #: The mean over the labellings of the smallest score, the next, and so on.
         self.expected = total / len(labellings)
@@ -72,9 +75,9 @@ class NullScores:
         near: tuple[list[FloatArray], ...] = [], []
         for rows, scores in zip(self._blocks, self._read(), strict=True):
             counts[rows] = [row.searchsorted(points) for row in scores]
-            for i, found in enumerate(near):
+            for i, collected in enumerate(near):
                 spans = enumerate(counts[rows, 2 * i : 2 * i + 2].tolist())
-                found.append(np.concatenate([scores[j, a:b] for j, (a, b) in spans]))
+                collected.append(np.hstack([scores[j, a:b] for j, (a, b) in spans]))
 
         quantiles = []
         for i, (low, high) in enumerate(brackets):

@@ -1,0 +1,5 @@
+"""Significance Analysis of Microarrays."""
+
+from .selector import SAMSelector
+
+__all__ = ["SAMSelector"]

@@ -1,0 +1,87 @@
+"""Giving classes of unequal variance the same one, so that they can be shuffled.
+
+Shuffling the labels mimics chance only if the samples are exchangeable. Where the small
+class is the noisier, its mean strays further than any shuffled one, and every feature
+looks changed. One feature cannot tell the ratio of the variances, but all together can.
+"""
+
+import numpy as np
+
+from ..._utils.typing import FloatArray
+from .design import Design, Mixing, class_means, helmert_contrasts, sum_of_squares
+
+# A ratio under this changes the false discovery rate too little to depart from samr.
+_HARMLESS_RATIO = 1.1
+# The evidence for unequal variances, in standard errors over the features.
+_EVIDENT = 3
+# With fewer features, that standard error is itself unreliable.
+_LEAST_FEATURES = 10
+# Enough for three digits, even with two samples to a class.
+_ROUNDS = 20
+# No class counts as more precise than this, relative to the average class. Copies of
+# one sample would otherwise be infinitely precise.
+_LEAST_VARIANCE = 0.01
+
+
+def _coordinates(means: FloatArray, precisions: FloatArray) -> FloatArray:
+    """Project class means of the given precisions on orthonormal contrasts."""
+    return (helmert_contrasts(precisions) * precisions) @ means
+
+
+def _relative_variances(
+    within: FloatArray, means: FloatArray, counts: FloatArray
+) -> FloatArray:
+    """Return each class's variance over the average, as all the features show it.
+
+    `within` and `means` hold each class's sum of squares and mean, and have the shape
+    (n_classes, n_features). This is Tyler's estimator: each feature is divided by its
+    total sum of squares once the variances so far are evened out. With equal variances
+    it is unbiased for any distribution, skewed or mostly zero.
+    """
+    freedom = counts - 1
+    variances, replicated = np.ones(counts.size), freedom > 0
+    for _ in range(_ROUNDS):
+        between = _coordinates(means, counts / variances) ** 2
+        shares = within @ (1 / (1 / variances @ within + between.sum(axis=0)))
+        shares *= freedom.sum() / shares.sum()
+        variances[replicated] = shares[replicated] / freedom[replicated]
+        variances = variances.clip(_LEAST_VARIANCE)
+    return variances
+
+
+def _evidently_unequal(shares: FloatArray, counts: FloatArray) -> bool:
+    """Test the classes' `shares` of each feature's total against equal variances."""
+    freedom = (counts - 1)[:, None]
+    excess = shares - freedom / freedom.sum() * shares.sum(axis=0)
+    errors = excess.std(axis=1) / np.sqrt(shares.shape[1])
+    return bool((np.abs(excess.mean(axis=1)) > _EVIDENT * errors + 1e-12).any())
+
+
+def equalise_variances(design: Design) -> Design:
+    """Return an unpaired design rebuilt with equal variances, or else the same one.
+
+    With relative variances r, each residual is divided by the root of its class's r.
+    The class means are replaced by others whose contrasts, for the precisions n, equal
+    the present contrasts for the precisions n / r. With two classes, that scales the
+    difference of means by ``sqrt((1/n1 + 1/n2) / (r1/n1 + r2/n2))``.
+    """
+    if design.totals.size < _LEAST_FEATURES:
+        return design
+    labels, means = design.labels, class_means(design)
+    counts = np.bincount(labels).astype(np.float64)
+    squares = [sum_of_squares(design.values[labels == c]) for c in range(counts.size)]
+    within = (squares - counts[:, None] * means**2).clip(0)
+    if not _evidently_unequal(within / design.totals, counts):
+        return design
+    variances = _relative_variances(within, means, counts)
+    if variances.max() < _HARMLESS_RATIO * variances.min():
+        return design
+
+    to_contrasts = _coordinates(np.eye(counts.size), counts / variances)
+    scales = variances**-0.5
+    return design._replace(
+        totals=1 / variances @ within + ((to_contrasts @ means) ** 2).sum(axis=0),
+        mixing=Mixing(
+            scales, (design.contrasts.T @ to_contrasts - np.diag(scales)) / counts
+        ),
+    )
