@@ -136,6 +136,6 @@ def read_obo(path: FilePath) -> Any:
     if default := graph.graph.get("default-namespace"):
         for tags in filter(None, graph.nodes.values()):
             tags.setdefault(
-                "namespace", default[0] if isinstance(default, list) else default
+                "namespace", default[0]
             )
     return graph

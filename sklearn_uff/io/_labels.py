@@ -1,21 +1,23 @@
 """Reading the samples' labels."""
 
-import re
-import warnings
+import csv
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
+from .._utils.errors import Parameter, ParameterError
 from .._utils.typing import Table
-from ._files import AmbiguousFileError, errors_naming, open_file
-from ._formats import find_format, geo_preamble
-from ._layout import align_header, find_header, names_identifiers, simplified
-from ._names import Names, as_names, as_text, listed, make_unique
+from ._containers import readable
+from ._files import AmbiguousFileError, errors_naming, open_file, suffix_of, warn
+from ._formats import announced_format, gct_annotations
+from ._geo import data_set_annotations, series_annotations
+from ._header import align_header, find_header, read_header, row_numbers
+from ._names import Names, as_names, as_text, by_name, listed, make_unique, run_name
 from ._single_cell import annotations_of, open_h5ad
-from ._sources import Source, open_source, suffix_of
-
-_LABEL = re.compile("labels?|class(es)?|group|condition|target|phenotype|y")
+from ._sources import Row, Source, open_source
+from ._titles import LABEL, announces_names, simplified
 
 
 def read_labels(
@@ -23,14 +25,18 @@ def read_labels(
     *,
     sample_names: Iterable[str] | None = None,
     column: str | None = None,
+    header_rows: int | Collection[int] | None = None,
+    separator: str | None = None,
     sheet: str | int | None = None,
     encoding: str = "utf-8-sig",
 ) -> Names:
     """Read one label for each sample.
 
     Reads CLS files, sample sheets (delimited text or a workbook), lists with one
-    label on each line, and the sample annotations of GEO series matrices and h5ad
-    files.
+    label on each line, and the sample annotations of GEO series matrices and data
+    sets, GCT 1.3 and h5ad files.
+
+    Read more in the :doc:`User Guide </guide/files>`.
 
     Parameters
     ----------
@@ -43,6 +49,10 @@ def read_labels(
     column : str, default=None
         The column of labels. Needed unless there is only one beside the names, or
         only one with a title such as "label", "class", "group" or "condition".
+    header_rows : int or list of int, default=None
+        A sample sheet's header, as in :func:`read_matrix`; 0 if it has none.
+    separator : str, default=None
+        What separates a sample sheet's cells, as in :func:`read_matrix`.
     sheet : str or int, default=None
         A workbook's sheet, as in :func:`read_matrix`.
     encoding : str, default="utf-8-sig"
@@ -75,11 +85,17 @@ def read_labels(
     """
     path = Path(path)
     wanted = None if sample_names is None else as_names(sample_names)
-    with errors_naming(path):
-        if suffix_of(path) == ".cls":
-            names, labels = None, _read_cls(path, encoding)
+    header = row_numbers(header_rows)
+    with errors_naming(path), readable(path) as file:
+        if suffix_of(file) == ".cls":
+            names, labels = None, _read_cls(file, encoding)
         else:
-            table = _read_annotations(path, sheet, encoding, wanted, column)
+            if suffix_of(file) == ".h5ad":
+                stored = open_h5ad(file)
+                table = {"": as_names(stored.obs_names), **annotations_of(stored.obs)}
+            else:
+                source = open_source(file, sheet, encoding, separator)
+                table = _read_annotations(source, header, wanted, column)
             names, labels = _choose_columns(table, column, wanted)
         if wanted is not None and names is not None:
             names, labels = wanted, _match(names, labels, wanted)
@@ -94,21 +110,37 @@ def read_labels(
     return labels
 
 
+def _split(text: str, count: int) -> list[str]:
+    """Split CLS text into `count` names, which hold spaces if tabs or quotes allow."""
+    lines = text.strip().splitlines()
+    ways = (
+        [cell.strip(' "') for line in lines for cell in line.split("\t")],
+        [cell for row in csv.reader(lines, delimiter=" ") for cell in row],
+    )
+    cells = ([cell for cell in way if cell] for way in ways)
+    return next((way for way in cells if len(way) == count), text.split())
+
+
 def _read_cls(path: Path, encoding: str) -> Names:
     with open_file(path, "rt", encoding) as file:
-        lines = [line.split() for line in file if line.strip()]
-    if len(lines) < 2 or not lines[0][0].isdecimal():
+        lines = [line.strip() for line in file if line.strip()]
+    if len(lines) < 2 or not lines[0].split()[0].isdecimal():
         raise ValueError(
             "a CLS file of classes starts with the number of samples. Continuous "
             "(#numeric) ones are not read."
         )
-    named = lines[1][0].startswith("#")
-    classes = " ".join(lines[1]).lstrip("#").split() if named else []
-    codes = [code for line in lines[1 + named :] for code in line]
-    if len(codes) != int(lines[0][0]):
+    n_samples, *sizes = (int(word) for word in lines[0].split() if word.isdecimal())
+    classes = []
+    if lines[1].startswith("#"):
+        classes = _split(lines.pop(1).lstrip("#"), sizes[0] if sizes else 0)
+    if classes and sizes and len(classes) != sizes[0]:
         raise ValueError(
-            f"{lines[0][0]} labels are announced, but {len(codes)} follow."
+            f"{sizes[0]} classes are announced, but {len(classes)} are named: "
+            f"{listed(classes, 8)}. Names that hold spaces need tabs between them."
         )
+    codes = _split("\n".join(lines[1:]), n_samples)
+    if len(codes) != n_samples:
+        raise ValueError(f"{n_samples} labels are announced, but {len(codes)} follow.")
     if not classes or set(codes) <= set(classes):
         return as_names(codes)
     seen = list(dict.fromkeys(codes))
@@ -120,30 +152,36 @@ def _read_cls(path: Path, encoding: str) -> Names:
             )
         numbers = seen
     elif seen != numbers[: len(seen)]:
-        warnings.warn(
+        warn(
             f"In {path.name}, 0 is read as {classes[0]!r}, as GenePattern does. GSEA "
             f"would give that name to {seen[0]}, the first label. Write the class "
-            "names in place of the numbers to be sure.",
-            UserWarning,
-            stacklevel=3,
+            "names in place of the numbers to be sure."
         )
     return as_names(classes[numbers.index(code)] for code in codes)
 
 
+def _is_label(title: str) -> bool:
+    return title.lower() == "y" or bool(LABEL.fullmatch(simplified(title)))
+
+
 def _read_annotations(
-    path: Path,
-    sheet: str | int | None,
-    encoding: str,
-    wanted: Names | None,
-    column: str | None,
+    source: Source, header: list[int] | None, wanted: Names | None, column: str | None
 ) -> Table:
-    if suffix_of(path) == ".h5ad":
-        stored = open_h5ad(path)
-        return {"": as_names(stored.obs_names), **annotations_of(stored.obs)}
-    source = open_source(path, sheet, encoding)
-    if find_format(source, "") == "geo":
-        table = geo_preamble(source)[1]
-        return dict(sorted(table.items(), key=lambda item: item[0] != "geo_accession"))
+    if header is not None:
+        top = read_header(source, header)
+        rows = islice(source.rows(), top.start, None)
+        return _as_table(top.titles, [list(map(as_text, row)) for row in rows])
+    format = announced_format(source)
+    if format == "geo":
+        facts = series_annotations(source)[1]
+        return by_name(sorted(facts, key=lambda row: row[0] != "geo_accession"))
+    if format == "soft":
+        facts = data_set_annotations(source)[1]
+        kept = [at for at, title in enumerate(facts[0]) if title.startswith("GSM")]
+        return by_name([row[at] for at in [0, *kept]] for row in facts)
+    if format == "gct":
+        (_, n_samples, n_text, _), facts = gct_annotations(source)
+        return by_name(row[:1] + row[1 + n_text :][:n_samples] for row in facts)
     return _read_sheet(source, wanted, column)
 
 
@@ -158,19 +196,31 @@ def _read_sheet(source: Source, wanted: Names | None, column: str | None) -> Tab
     if all(sum(map(bool, row)) == 1 for row in rows):
         has_blank = not all(map(any, lines[: len(rows)]))
         return _read_list(as_names("".join(row) for row in rows), wanted, has_blank)
+    # A matrix may have its samples in columns, and their classes in a row.
+    first_cells = [row[0] for row in rows[1:]]
+    if (column in first_cells and column not in rows[0]) or (
+        len(known) > 2 and known <= set(rows[0]) and any(map(_is_label, first_cells))
+    ):
+        rows = rows[:1] + [r for r in rows[1:] if r[0] == column or _is_label(r[0])]
+        kept = [at for at, title in enumerate(rows[0]) if title or not at]
+        return by_name([row[at] for at in kept if at < len(row)] for row in rows)
     # A header names no sample, and its last title is not one of the labels below it.
     repeated = any(row[-1] == rows[0][-1] != "" for row in rows[1:])
     if known.intersection(rows[0]) or (
         repeated and rows[0][0] and column not in rows[0]
     ):
         rows.insert(0, [str(place + 1) for place in range(len(rows[0]))])
-    titles = align_header(rows[0], rows[1:])
-    for row in rows[1:]:
+    return _as_table(align_header(rows[0], rows[1:]), rows[1:])
+
+
+def _as_table(titles: Row, rows: list[Row]) -> Table:
+    rows = [row for row in rows if any(row)]
+    for row in rows:
         if any(row[len(titles) :]):
             raise ValueError(f"the row {listed(row)} has more cells than the header.")
     table = {}
     for at, key in enumerate(make_unique(as_names(titles))):
-        cells = as_names(row[at] if at < len(row) else "" for row in rows[1:])
+        cells = as_names(row[at] if at < len(row) else "" for row in rows)
         if any(cells):
             table[key] = cells
     return table
@@ -180,7 +230,7 @@ def _read_list(cells: Names, wanted: Names | None, has_blank: bool) -> Table:
     one_over = wanted is not None and len(cells) == len(wanted) + 1
     if cells[0] in cells[1:]:
         return {"label": cells}
-    if one_over or _LABEL.fullmatch(simplified(cells[0])):
+    if one_over or _is_label(cells[0]):
         return {cells[0]: cells[1:]}
     doubt = f"{listed(cells[:1])} occurs only on the first line, and may be a title"
     if has_blank:
@@ -189,11 +239,10 @@ def _read_list(cells: Names, wanted: Names | None, has_blank: bool) -> Table:
             "remove the empty lines."
         )
     if wanted is None and len(cells) > 2 * len(set(cells)) - 2 > 0:
-        warnings.warn(
-            f"{doubt}, but is read as a label. Write 'label' above the first label, "
-            "or give `sample_names`.",
-            UserWarning,
-            stacklevel=5,
+        warn(
+            f"{doubt}, but is read as a label. If it is a title, set ",
+            Parameter("header_rows", 1),
+            ".",
         )
     return {"label": cells}
 
@@ -204,44 +253,53 @@ def _choose_columns(
     """Return the samples' names, if the table has any, and their labels."""
     if column is not None and column not in table:
         choices = listed([key for key in table if key], 30)
-        raise ValueError(f"`column` must be one of {choices}; got {column!r}.")
+        raise ParameterError(
+            Parameter("column"), f" must be one of {choices}; got {column!r}."
+        )
     known = set(() if wanted is None else wanted)
     if len(table) < 2:
         labels = next(iter(table.values()), as_names([]))
-        if known.issuperset(labels) or any(map(names_identifiers, table)):
+        if known.issuperset(labels) or any(map(announces_names, table)):
             raise ValueError("found no labels beside the samples' names.")
         return None, labels
     names = max(
         (key for key in table if key != column),
         key=lambda key: (
-            len(known.intersection(table[key])),
+            len(known.intersection([*table[key], *map(run_name, set(table[key]))])),
             len(set(table[key])),
-            names_identifiers(key),
+            announces_names(key),
         ),
     )
     if column is None:
         others = [key for key in table if key != names]
-        usual = [key for key in others if _LABEL.fullmatch(simplified(key))]
+        usual = [key for key in others if _is_label(key)]
         if len(usual or others) > 1:
             raise AmbiguousFileError(
-                f"choose one of {listed(others, 30)} with `column`."
+                f"choose one of {listed(others, 30)} with ",
+                Parameter("column"),
+                ".",
+                choices=others,
             )
         column = (usual or others)[0]
     return table[names], table[column]
 
 
 def _match(names: Names, labels: Names, wanted: Names) -> Names:
-    found = defaultdict(set)
+    listing = defaultdict(set)
+    # A sheet may name a run by its file, where the matrix has the run's bare name.
+    known = set(names)
     for name, label in zip(names, labels, strict=True):
-        found[name].add(label)
-    if absent := [name for name in wanted if name not in found]:
+        listing[name].add(label)
+        if run_name(name) not in known:
+            listing[run_name(name)].add(label)
+    if absent := [name for name in wanted if name not in listing]:
         raise ValueError(
             f"{len(absent)} of the {len(wanted)} samples are not listed: "
             f"{listed(absent)}. The file names {listed(names)}."
         )
-    if torn := [name for name in wanted if len(found[name]) > 1]:
+    if torn := [name for name in wanted if len(listing[name]) > 1]:
         raise ValueError(f"different labels are given for {listed(torn)}.")
-    return as_names(next(iter(found[name])) for name in wanted)
+    return as_names(next(iter(listing[name])) for name in wanted)
 
 
 def _warn_of_spellings(labels: Names) -> None:
@@ -249,9 +307,7 @@ def _warn_of_spellings(labels: Names) -> None:
     for label in sorted(set(labels)):
         spellings[label.casefold()].append(label)
     if alike := [label for same in spellings.values() if same[1:] for label in same]:
-        warnings.warn(
+        warn(
             f"The labels {listed(alike, 10)} differ only in case, and count as "
-            "different classes.",
-            UserWarning,
-            stacklevel=3,
+            "different classes."
         )

@@ -1,28 +1,29 @@
 """The rows of a table that are not measurements."""
 
 import re
-import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from .._utils.typing import BoolArray, FloatArray
-from ._layout import simplified
-from ._names import Names, as_text, listed
+from ._columns import Cells, sampled
+from ._names import Names, as_text
 from ._numbers import looks_measured
-from ._sources import Columns
+from ._titles import (
+    CLASSES,
+    SPREAD,
+    SUMMARIES,
+    announces_names,
+    is_identifier,
+    simplified,
+)
 
 #: What HTSeq and STAR count beside the genes. Sorting can put them anywhere.
 _COUNTERS = frozenset(
     [
-        "__no_feature",
-        "__ambiguous",
-        "__too_low_aQual",
-        "__not_aligned",
-        "__alignment_not_unique",
-        "N_unmapped",
-        "N_multimapping",
-        "N_noFeature",
+        *["__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned"],
+        *["__alignment_not_unique", "N_unmapped", "N_multimapping", "N_noFeature"],
         "N_ambiguous",
     ]
 )
@@ -30,74 +31,114 @@ _SUMMARIES = frozenset(
     case(f"{scope}{word}{colon}")
     for case in (str.lower, str.upper, str.title, str.capitalize)
     for scope in ("", "grand ", "column ")
-    for word in ("total", "totals", "sum", "mean", "average", "median")
+    for word in SUMMARIES
     for colon in ("", ":")
-)
+) | {"LOD"}
 # Some of these are genes too, so they count only below a summary.
-_SPREAD = re.compile(r"(sd|std?[ .]?dev|std|sem?|cv|min|max|var(iance)?|n|count):?")
+_STATISTIC = re.compile(f"{SPREAD.pattern}|std|se|cv|min|max|var(iance)?|n|count")
 _NOTE = re.compile(r"\w+:\s|[#*]|\S+ \S+ \S")
-_DESCRIBES_SAMPLES = re.compile(
-    "(class|label|group|condition|batch|phenotype|treatment|diagnosis|subtype)(e?s)?"
-    "|rep(licate)?"
-)
 
 
-def measured_rows(names: Names, others: Columns) -> BoolArray:
-    """Mask out counters and summaries, and the notes that close a table."""
-    unwanted = _COUNTERS | _SUMMARIES
-    kept = ~np.fromiter(map(unwanted.__contains__, names), bool, len(names))
-    for at in reversed(range(len(names))):
-        name, cells = names[at], [text for c in others if (text := as_text(c[at]))]
-        is_note = not cells and _NOTE.match(name)
-        # A spreadsheet's automatic sum has no name, among rows that all have one.
+def among(names: Names, wanted: frozenset[str]) -> BoolArray:
+    """Mask the names that are wanted."""
+    if wanted.isdisjoint(names):
+        return np.zeros(len(names), bool)
+    return np.fromiter(map(wanted.__contains__, names), bool, len(names))
+
+
+def counter_rows(names: Names) -> BoolArray:
+    """Mask the reads that HTSeq and STAR assign to no gene."""
+    return among(names, _COUNTERS)
+
+
+def summary_rows(names: Names, cells: Cells, naming: Sequence[int]) -> BoolArray:
+    """Mask the summaries, and the notes that close a table."""
+    summaries = among(names, _SUMMARIES)
+    for row in reversed(range(len(names))):
+        name = names[row]
+        texts = {
+            at: text
+            for at, column in cells.columns.items()
+            if at not in naming and (text := as_text(column[row]))
+        }
+        is_note = not texts and _NOTE.match(name)
+        # A spreadsheet's automatic sum has no name or identifier, unlike other rows.
         is_sum = (
-            not name and all(map(looks_measured, cells)) and _named_above(names, at)
+            not name
+            and all(names[: max(1, row - 3)])
+            and all(map(looks_measured, texts.values()))
+            and not any(is_identifier(cells.titles[at]) for at in texts)
         )
-        if is_note or is_sum or name in _SUMMARIES or name.startswith("__"):
-            kept[at:] = False
-        elif cells and kept[at] and not _SPREAD.fullmatch(name.lower()):
+        if is_note or is_sum or summaries[row] or name.startswith("__"):
+            summaries[row:] = True
+        elif texts and not (
+            name in _COUNTERS or _STATISTIC.fullmatch(simplified(name))
+        ):
             break
-    if not kept.all():
-        warnings.warn(
-            f"The rows {listed(names[~kept], 10)} are summaries or notes, not "
-            "measurements, and are left out.",
-            UserWarning,
-            stacklevel=5,
-        )
-    return kept
+    return summaries
 
 
-def _named_above(names: Names, at: int) -> bool:
-    """Tell if the rows above this one have names, but for the nearest few."""
-    return at > 0 and bool(names[0]) and all(names[: max(0, at - 3)])
+def header_rows(names: Names, cells: Cells, naming: Sequence[int]) -> BoolArray:
+    """Mask the repeats of the header, which joining files end to end leaves behind."""
+    repeats = np.zeros(len(names), bool)
+    if len(naming) != 1:
+        return repeats
+    corner = cells.titles[naming[0]]
 
+    def parsed(text: str) -> str:
+        """Spell "1.0" and "1" alike, since the row may have been read as numbers."""
+        number = cells.notation.number(text)
+        return text if number is None else as_text(number)
 
-def check_rows_are_features(samples: Names, names: Names, data: FloatArray) -> None:
-    """Refuse a first or last row whose numbers are codes that describe the samples."""
-    for at in 0, -1:
-        codes = data[:, at]
-        if (codes != np.round(codes)).any() or len(set(codes)) == len(codes):
-            continue
-        if _DESCRIBES_SAMPLES.fullmatch(simplified(names[at])):
+    rows = np.flatnonzero(names == corner)
+    titles = [parsed(cells.titles[at]) for at in cells.columns] if rows.size else []
+    for row in rows:
+        texts = (parsed(as_text(column[row])) for column in cells.columns.values())
+        repeats[row] = all(map(str.__eq__, texts, titles))
+        if not repeats[row] and announces_names(corner):
             raise ValueError(
-                f"the row {listed([names[at]])} seems to describe the samples. Move "
-                "it to a sample sheet or, if it is a feature, rename it."
+                f"a second table starts at the row {corner!r}, with other columns. "
+                "Join the tables by their columns, or read each on its own."
             )
-        if at == 0 and _is_second_header(samples, names, data):
-            raise ValueError(
-                f"the titles repeat ({listed(samples)}), and the next row looks like a "
-                "second header. Join the two, so that each sample has its own name."
-            )
+    # Below several header rows, pandas gives the title of the names a row of its own.
+    others = (column[0] for at, column in cells.columns.items() if at not in naming)
+    repeats[0] |= announces_names(names[0]) and not any(map(as_text, others))
+    return repeats
 
 
-def _is_second_header(samples: Names, names: Names, data: FloatArray) -> bool:
-    """Tell if the first row sets apart the repeats of each title, as a header would."""
-    codes = defaultdict(list)
-    for title, code in zip(samples, data[:, 0], strict=True):
-        codes[title].append(code)
-    runs = {*map(tuple, codes.values())}
-    if len(codes) == len(samples) or any(len(set(run)) < len(run) for run in runs):
+def class_rows(names: Names, data: FloatArray) -> BoolArray:
+    """Mask the first rows, and the last, whose numbers are codes for classes."""
+
+    def holds_codes(row: int) -> bool:
+        codes = data[:, row]
+        sizes = Counter(codes.tolist())
+        if (codes % 1 != 0).any() or len(sizes) == len(codes):
+            return False
+        if CLASSES.fullmatch(simplified(names[row])):
+            return True
+        if row < 0 or len(sizes) < 2 or min(sizes.values()) < 2:
+            return False
+        # Whatever its name, a row of groups stands out above rows of fractions.
+        below = sampled(data[:, row + 1 :])
+        below = below[np.abs(below) > 0]
+        return np.count_nonzero(below % 1) > 0.9 * below.size
+
+    classes = np.zeros(len(names), bool)
+    for row in range(len(names) - 1):
+        if not holds_codes(row):
+            break
+        classes[row] = True
+    classes[-1] = len(names) > 1 and holds_codes(-1)
+    return classes
+
+
+def continues_header(titles: Names, name: str, cells: Sequence[object]) -> bool:
+    """Tell if a row sets apart the repeats of each title, as a second header would."""
+    runs = defaultdict(list)
+    for title, cell in zip(titles, cells, strict=True):
+        runs[title].append(cell)
+    if len(runs) == len(titles) or any(len(set(r)) < len(r) for r in runs.values()):
         return False
-    # Pandas writes a row for each level of the titles, then one for the index's name.
-    blank_second = len(names) > 1 and bool(np.isnan(data[:, 1]).all())
-    return len(runs) == 1 or blank_second or not names[0]
+    # Measurements differ as well, so numbers must run alike under each title.
+    runs_alike = len({*map(tuple, runs.values())}) == 1 < len(runs)
+    return isinstance(cells[0], str) or runs_alike or not name

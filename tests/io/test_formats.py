@@ -1,5 +1,8 @@
 import gzip
+import shutil
+from pathlib import Path
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,6 +153,8 @@ def test_h5ad(tmp_path, write):
             read_matrix(path, **option)
     with pytest.raises(ValueError, match="not a readable h5ad"):
         read_matrix(write("text", "bad.h5ad"))
+    with pytest.raises(ValueError, match="cut short"):
+        read_matrix(write(path.read_bytes()[:5000], "cut.h5ad"))
 
 
 @pytest.mark.parametrize(
@@ -201,3 +206,148 @@ def test_real_files_that_need_a_word(data_folder):
 def test_a_standardised_h5ad_file_needs_a_word(data_folder):
     with pytest.warns(UserWarning, match=r"standardised.*'raw' with `layer`"):
         read_matrix(data_folder / "files/10x_pbmc68k_reduced.h5ad")
+
+
+def test_geo_keeps_repeated_traits_and_both_channels(write):
+    text = GEO.replace(
+        "!series_matrix_table_begin",
+        tabs(
+            '!Sample_characteristics_ch1|"drug: a"|"drug: b"',
+            '!Sample_characteristics_ch1|"drug: c"|"drug: d"',
+            '!Sample_characteristics_ch1|"age: pool"|"age: pool"',
+            '!Sample_characteristics_ch2|"age: 5"|"age: 9"',
+            '!Sample_characteristics_ch2|"tissue: pool"|"tissue: pool"',
+        )
+        + "!series_matrix_table_begin",
+    )
+    notes = read_matrix(write(text)).sample_annotations
+    assert {
+        "drug": "a b",
+        "drug.1": "c d",
+        "age": "5 9",
+        "age_ch1": "pool pool",
+        "tissue": "liver lung",
+        "tissue_ch2": "pool pool",
+    }.items() <= {key: " ".join(values) for key, values in notes.items()}.items()
+
+
+SOFT = tabs(
+    "^DATABASE = Geo",
+    "^DATASET = GDS1",
+    '!dataset_title = "Open, quote',
+    "!dataset_value_type = log2 ratio",
+    *["^SUBSET = GDS1_1", "!subset_description = ill"],
+    *["!subset_sample_id = GSM1,GSM3", "!subset_type = disease state"],
+    *["^SUBSET = GDS1_2", "!subset_description = well"],
+    *["!subset_sample_id = GSM2", "!subset_type = disease state"],
+    "^DATASET = GDS1",
+    "#GSM1 = Value for GSM1: first; src: liver",
+    "!dataset_table_begin",
+    "ID_REF|IDENTIFIER|GSM1|GSM2|GSM3|Gene title|Gene ID",
+    '1_at|TP53|1.5|null|3|"open|7157',
+    "2_at|--Control|4|5|6",
+    "!dataset_table_end",
+)
+
+
+def test_a_soft_data_set(write):
+    path = write(SOFT, "GDS1_full.soft")
+    matrix = read_matrix(path)
+    assert (matrix.format, matrix.kind) == ("soft", "logs")
+    assert_array_equal(matrix.data, [[1.5, 4], [np.nan, 5], [3, 6]])
+    assert matrix.gene_symbols[0] == "TP53"
+    assert list(matrix.sample_annotations["disease state"]) == ["ill", "well", "ill"]
+    assert matrix.sample_annotations["title"][0] == "first"
+    labels = read_labels(path, sample_names=["GSM2", "GSM3"], column="disease state")
+    assert list(labels) == ["well", "ill"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (SOFT.removesuffix("!dataset_table_end\n"), "cut short"),
+        (SOFT.split("!dataset_table_begin")[0], "cut short"),
+        ("^DATABASE = GeoMiame\n^SERIES = GSE1\n", "Download the series matrix"),
+    ],
+)
+def test_soft_files_without_a_whole_table(write, text, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_matrix(write(text))
+
+
+def test_gct_annotations_serve_as_labels_however_many(write):
+    facts = [f"trait{at}|na|x{at}|y" for at in range(150)]
+    path = write(tabs("#1.3", "1|2|1|150", "id|size|A|B", *facts, "g|5|1|2"))
+    assert len(read_matrix(path).sample_annotations) == 150
+    labels = read_labels(path, sample_names=["B", "A"], column="trait149")
+    assert list(labels) == ["y", "x149"]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [('"open', '"open'), ('"a" b', '"a" b'), ('"a, b"', "a, b")]
+)
+def test_gct_has_no_quoting(write, written, meant):
+    matrix = read_matrix(write(GCT.replace("na", written).replace("\t12", '\t5"')))
+    assert list(matrix.descriptions) == [meant, '5"']
+
+
+def test_cmaps_mark_for_a_gap(write):
+    with pytest.warns(UserWarning, match="-666 is read as a gap"):
+        assert np.isnan(read_matrix(write(GCT3.replace("NaN", "-666"))).data[1, 0])
+    real = GCT3.replace("NaN", "-666").replace("1.5", "-500")
+    assert read_matrix(write(real)).data[1, 0] == -666
+
+
+COUNTS = np.array([[0, 1, 9], [2, 0, 8]])
+TYPES = ["Gene Expression", "Gene Expression", "Antibody Capture"]
+
+
+@pytest.fixture
+def ten_x(tmp_path):
+    folder = tmp_path / "lung"
+    folder.mkdir()
+    io.mmwrite(folder / "matrix.mtx", sparse.coo_array(COUNTS.T))
+    rows = (f"E{at}|G{at}|{kind}" for at, kind in enumerate(TYPES))
+    (folder / "features.tsv").write_text(tabs(*rows))
+    (folder / "barcodes.tsv.gz").write_bytes(gzip.compress(b"a\nb\n"))
+    return folder
+
+
+def write_10x_hdf5(path, group, **names):
+    stored = sparse.csc_array(COUNTS.T)
+    with h5py.File(path, "w") as file:
+        for part in ("data", "indices", "indptr", "shape"):
+            file[f"{group}/{part}"] = getattr(stored, part)
+        for name, texts in {"barcodes": "ab", **names}.items():
+            file[f"{group}/{name}"] = np.array(list(texts), dtype="S")
+    return path
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "h5"])
+def test_10x_gives_the_genes_and_names_the_rest(ten_x, tmp_path, form):
+    path = ten_x
+    if form == "zip":
+        path = Path(shutil.make_archive(ten_x, "zip", tmp_path, "lung"))
+    elif form == "h5":
+        names = {"id": "EFG", "name": ["G0", "G1", "G2"], "feature_type": TYPES}
+        names = {f"features/{key}": value for key, value in names.items()}
+        path = write_10x_hdf5(tmp_path / "lung.h5", "matrix", **names)
+    with pytest.warns(UserWarning, match="1 'Antibody Capture' feature"):
+        matrix = read_matrix(path)
+    assert (matrix.format, matrix.kind, matrix.name) == ("10x", "cells", path.name)
+    assert_array_equal(matrix.data.toarray(), COUNTS[:, :2])
+    assert list(matrix.feature_names) == ["G0", "G1"]
+    assert list(matrix.sample_names) == ["a", "b"]
+    assert list(read_matrix(path, layer=TYPES[2]).feature_names) == ["G2"]
+    assert_array_equal(read_matrix(path, layer="all").data.toarray(), COUNTS)
+
+
+def test_a_10x_matrix_goes_by_its_folders_name(ten_x):
+    assert read_matrix(ten_x / "matrix.mtx", layer="all").name == "lung"
+
+
+def test_cell_ranger_2_and_other_hdf5_files(tmp_path, write):
+    path = write_10x_hdf5(tmp_path / "a.h5", "mm10", genes="EFG", gene_names="xyz")
+    assert list(read_matrix(path).feature_names) == list("xyz")
+    with pytest.raises(ValueError, match="cut short"):
+        read_matrix(write(path.read_bytes()[:900], "cut.h5"))

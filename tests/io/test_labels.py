@@ -1,6 +1,6 @@
 import pytest
 
-from sklearn_uff.io import read_labels
+from sklearn_uff.io import read_gene_map, read_labels
 
 SAMPLES = ["s1", "NA", "007"]
 
@@ -16,6 +16,10 @@ SAMPLES = ["s1", "NA", "007"]
         '"tissue"\n"s1" "lung"\n"NA" "liver"\n"007" "lung"\n',
         "id,sample,age,Group\n1,007,50,lung\n2,s1,60,lung\n3,NA,,liver\n",
         "sample,tissue\ns1,lung\ns1,lung\nNA,liver\n007,lung\n",
+        "#Sample\tKind\n#1\t1\nSAMPLE_ID\tKIND\ns1\tlung\nNA\tliver\n007\tlung\n",
+        "#SampleID\tkind\ns1\tlung\nNA\tliver\n007\tlung\n",
+        "run,kind\nD:\\raw\\s1.raw,lung\nD:\\raw\\NA.raw,liver\nD:\\raw\\007.raw,lung\n",
+        "Sample,007,s1,NA\nLabel,lung,lung,liver\nM1,1.5,2,3\n",
         "lung\nliver\nlung\n",
         "tissue\nlung\nliver\nlung\n",
     ],
@@ -88,6 +92,7 @@ def test_cls_on_which_tools_disagree(write):
     [
         ("4 2 1\n# a b\n0 1 0\n", "4 labels are announced"),
         ("3 2 1\n# a b\n0 1 2\n", "the classes are"),
+        ("2 2 1\n# B cell T cell\n0 1\n", "2 classes are announced, but 4 are named"),
         ("#numeric\n#dose\n1 2 3\n", "Continuous"),
     ],
 )
@@ -125,3 +130,44 @@ def test_a_series_as_pandas_saves_it(write):
 def test_a_title_that_is_also_a_label(write):
     path = write("sample,treated\na,treated\nb,control\n")
     assert list(read_labels(path, column="treated")) == ["treated", "control"]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "#\tB cell\tT cell\n0 1 1",
+        '# "B cell" "T cell"\n0 1 1',
+        "#B cell\tT cell\nB cell\tT cell\tT cell",
+    ],
+)
+def test_cls_names_with_spaces(write, rest):
+    labels = read_labels(write(f"3 2 1\n{rest}\n", "a.cls"))
+    assert list(labels) == ["B cell", "T cell", "T cell"]
+
+
+def test_a_sheet_takes_the_users_word(write):
+    path = write("made:today\nid:kind\na:x\nb:y\n")
+    assert list(read_labels(path, header_rows=2, separator=":")) == ["x", "y"]
+    assert list(read_labels(write("a,x\nb,y\n"), header_rows=0, column="2")) == [
+        "x",
+        "y",
+    ]
+    assert list(read_labels(write("tissue\nT\nN\n"), header_rows=1)) == ["T", "N"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "E1\tTP53\nE2\t\nE3\tMYC\nE3\tMYC\n",
+        "Gene stable ID,Gene type,Gene name\nE1,x,TP53\nE2,x,\nE3,x,MYC\n",
+    ],
+)
+def test_a_gene_map(write, text):
+    assert read_gene_map(write(text)) == {"E1": "TP53", "E3": "MYC"}
+
+
+def test_a_gene_map_that_is_torn_or_empty(write):
+    with pytest.warns(UserWarning, match="several genes for 1 identifier"):
+        assert read_gene_map(write("E1,A\nE1,B\n")) == {"E1": "A"}
+    with pytest.raises(ValueError, match="found no genes"):
+        read_gene_map(write("E1\nE2\n"))

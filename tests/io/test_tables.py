@@ -1,4 +1,6 @@
 import gzip
+import re
+from contextlib import nullcontext
 from datetime import datetime
 
 import numpy as np
@@ -10,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from openpyxl import Workbook
 
-from sklearn_uff.io import read_matrix
+from sklearn_uff.io import AmbiguousFileError, list_sheets, read_matrix
 
 CLEAN = "gene,A,B,C\nTP53,1.5,-2,1234.5\nNA,0.25,,7\n007,9,10.5,11\n"
 VALUES = [[1.5, 0.25, 9], [-2, np.nan, 10.5], [1234.5, 7, 11]]
@@ -79,15 +81,13 @@ SAME = {
     "row numbers": with_column(",1,2,3", 0),
     "names last": "A,B,C,gene\n1.5,-2,1234.5,TP53\n0.25,,7,NA\n9,10.5,11,007\n",
     "text before": with_column("kind,a,b,c", 1),
-    "mean and spread": each_line("{},1,2").replace("C,1,2", "C,Mean,SD"),
-    "GC beside a length": each_line("{},1,2").replace("C,1,2", "C,GC,Length"),
     "note beside the header": each_line("{},,").replace("C,,", "C,,values in TPM"),
     "Perseus": CLEAN.replace("C\n", "C\n#!{Type}T,E,E,E\n#!{C:Group},a,a,b\n"),
     "text after": with_column("kind,a,a,b", 4),
     "flags": with_column("kept,TRUE,FALSE,TRUE", 4),
-    "gene length": with_column("Length,100,200,300", 1),
-    "other identifiers": with_column("Entrez ID,7157,12,13", 1),
-    "chromosome": with_column("chr,1,2,X", 1),
+    "titled row numbers": with_column("No,1,2,3", 0),
+    "row of classes": CLEAN.replace("C\n", "C\nLabel,wt,wt,ko\n"),
+    "row of times": CLEAN.replace("C\n", "C\nGroup,0 h,0 h,24 h\n"),
     "empty notes": with_column("notes,,,", 4),
     "line break in a cell": with_column('description,"a\nb",c,d', 1),
     **{
@@ -125,7 +125,8 @@ REFUSED = {
     CLEAN.replace("TP53", '"TP53').replace("007", '007"'): "quotation mark",
     CLEAN.replace("gene,A,B,C\n", ""): "looks like data",
     "ENSG01\t5\nENSG02\t0\n": "looks like data",
-    CLEAN.replace("C\n", "C\nunit,ng,ng,ng\n"): "second header or units",
+    ",ctl,ctl,trt\n" + CLEAN: "second header.*`header_rows`",
+    CLEAN + "gene,B,A,C\nx,1,2,3\n": "a second table starts",
     CLEAN.replace(",B,", ",,"): "'-2' in row 'TP53' has no name",
     "code,A,B\n7157,1.5,2\n4609,3,4\n": "identifiers or values",
     "\0\1\2\3" * 50: "found no table|no rows",
@@ -134,8 +135,9 @@ REFUSED = {
 
 def test_numeric_identifiers_after_the_counts(read):
     text = "A,B,GeneID\n5,0,7157\n2,9,4609\n"
-    with pytest.raises(ValueError, match=r"values with `columns`\.$"):
+    with pytest.raises(ValueError, match="`names_column`"):
         read(text)
+    assert list(read(text, names_column=3).feature_names) == ["7157", "4609"]
     for matrix in read(text, columns="A|B"), read(text.replace("5,0", "5.5,0")):
         assert list(matrix.feature_names) == ["7157", "4609"]
         assert list(matrix.sample_names) == ["A", "B"]
@@ -161,10 +163,9 @@ def test_orientation_is_never_guessed(read):
 def test_annotations_depend_on_the_orientation(read):
     text = "id,Control,Treatment,Patient\nx,1,2,3\ny,4,5,6\n"
     assert list(read(text).sample_names) == ["Control", "Treatment", "Patient"]
-    matrix = read(
-        "id,IDS,BID,lactic acid,class,Date\nx,1,2,3,0,45293\ny,4,5,6,1,45294\n",
-        "columns",
-    )
+    text = "id,IDS,BID,lactic acid,class,AGE\nx,1,2,3,0,45\ny,4,5,6,1,54\n"
+    with pytest.warns(UserWarning, match="'class', 'AGE' are read as annotations"):
+        matrix = read(text, "columns")
     assert list(matrix.feature_names) == ["IDS", "BID", "lactic acid"]
     assert list(matrix.sample_annotations["class"]) == ["0", "1"]
 
@@ -273,17 +274,25 @@ def test_counters_count_towards_the_size_of_a_gct_file(write):
 
 @pytest.mark.parametrize(("row", "at"), [("Label,0,0,1", 1), ("Batch,1,2,2", 4)])
 def test_a_row_about_the_samples_is_no_feature(read, row, at):
-    with pytest.raises(ValueError, match="describe the samples"):
-        read(with_rows(row, at))
+    name, *codes = row.split(",")
+    with pytest.warns(UserWarning, match=f"'{name}' seem to describe the samples"):
+        matrix = read(with_rows(row, at))
+    assert_clean(matrix)
+    assert list(matrix.sample_annotations[name]) == codes
+    assert name in read(with_rows(row, at), annotation_rows="none").feature_names
 
 
 @pytest.mark.parametrize("index_name", [None, "gene"])
 @pytest.mark.parametrize("levels", [None, ["genotype", "mouse"]])
-def test_two_levels_of_titles_are_refused(read, levels, index_name):
+def test_two_levels_of_titles_need_a_word(read, levels, index_name):
     titles = pd.MultiIndex.from_product([["WT", "KO"], [0, 24]], names=levels)
     frame = pd.DataFrame(np.eye(4) / 2, pd.Index([*"abcd"], name=index_name), titles)
     with pytest.raises(ValueError, match="second header"):
         read(frame.to_csv())
+    with pytest.warns(UserWarning, match="'gene'") if index_name else nullcontext():
+        matrix = read(frame.to_csv(), header_rows=[1, 2])
+    assert list(matrix.sample_names) == ["WT 0", "WT 24", "KO 0", "KO 24"]
+    assert_array_equal(matrix.data, frame.T)
 
 
 @pytest.mark.parametrize(
@@ -297,10 +306,16 @@ def test_two_levels_of_titles_are_refused(read, levels, index_name):
         "rtmed",
         "Length (bp)",
         "N.Sequences",
+        "Entrez ID",
+        "chr",
+        "Mean",
     ],
 )
 def test_annotations_of_common_tools(read, title):
-    matrix = read(with_column(f"{title},1,2,3", 1))
+    text = with_column(f"{title},1,2,3", 1)
+    with pytest.warns(UserWarning, match=re.escape(f"'{title}' are read as annot")):
+        assert_clean(read(text))
+    matrix = read(text, annotation_columns=title)
     assert_clean(matrix)
     assert list(matrix.feature_annotations) == [title]
 
@@ -332,7 +347,8 @@ def test_a_stated_decimal_mark_settles_it(read):
 
 
 def test_an_empty_sample_stays(read):
-    assert np.isnan(read(with_column("D,,NA,", 4)).data[3]).all()
+    with pytest.warns(UserWarning, match="'D' are read as samples, but are empty"):
+        assert np.isnan(read(with_column("D,,NA,", 4)).data[3]).all()
 
 
 def test_faults_far_below_the_head_are_found(read):
@@ -356,6 +372,13 @@ def test_a_very_wide_table(read):
     ("options", "cause"),
     [
         ({"features": "genes"}, "`features` must be"),
+        ({"header_rows": -1}, "`header_rows` must be"),
+        ({"header_rows": [0, 1]}, "`header_rows` must be"),
+        ({"header_rows": 9}, "names row 9, of only 4"),
+        ({"names_column": "ID"}, "`names_column` takes the title of a column"),
+        ({"annotation_columns": 5}, "from 1 to 4"),
+        ({"annotation_rows": "Dose"}, "names 'Dose', but the rows are 'TP53'"),
+        ({"separator": "ab"}, "`separator` must be"),
         ({"decimal": ";"}, "`decimal` must be"),
         ({"columns": "*.bam"}, "`columns` must be a regular expression"),
         ({"columns": "LFQ"}, "matches none of 'gene', 'A'"),
@@ -433,6 +456,10 @@ def test_sheets_of_like_size_need_a_choice(workbook):
     for sheet, cause in [(None, "choose one of"), ("X", "'Raw'"), ("Empty", "empty")]:
         with pytest.raises(ValueError, match=cause):
             read_matrix(path, features="rows", sheet=sheet)
+    with pytest.raises(AmbiguousFileError) as error:
+        read_matrix(path, features="rows")
+    assert error.value.parameter == "sheet"
+    assert error.value.choices == list_sheets(path) == ["Raw", "Final", "Empty"]
     for sheet in ("Final", 1):
         assert_clean(read_matrix(path, features="rows", sheet=sheet))
 
@@ -448,9 +475,18 @@ def test_dates_and_numbers_in_a_workbook(workbook):
 
 def test_a_damaged_workbook(write):
     with pytest.raises(ValueError, match="not a readable workbook"):
-        read_matrix(write(CLEAN, "book.xlsx"), features="rows")
+        read_matrix(write(b"PK\3\4 and no more", "book.xlsx"), features="rows")
 
 
+def test_text_under_a_workbooks_name(write):
+    path = write(CLEAN.replace(",", "\t"), "counts.xls")
+    with pytest.raises(ValueError, match=r"text file.*`separator`"):
+        read_matrix(path, features="rows")
+    assert_clean(read_matrix(path, features="rows", separator="tab"))
+    assert list_sheets(path) == []
+
+
+@pytest.mark.filterwarnings("ignore:The (columns|rows)")
 @given(
     values=arrays(
         float,

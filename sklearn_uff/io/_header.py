@@ -1,0 +1,184 @@
+"""The top of a table: its header, and the rows of text between that and the data."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, islice, zip_longest
+
+from .._utils.checks import check_number
+from .._utils.errors import Parameter, ParameterError
+from ._files import AmbiguousFileError
+from ._model import Options
+from ._names import as_text, listed
+from ._numbers import MISSING, looks_measured
+from ._sources import Row, Source
+from ._titles import CLASSES, announces_names, is_identifier, simplified
+
+#: Enough columns to tell a header from a title, however wide the table is.
+HEAD_COLUMNS = 200
+
+
+@dataclass
+class Header:
+    """A table's titles, and where its data begins. Rows are counted from 0."""
+
+    titles: Row
+    row: int
+    start: int
+    #: The first rows of data, as text.
+    body: list[Row]
+    #: Rows that describe the columns, with one cell for each title.
+    annotations: list[Row] = field(default_factory=list)
+
+
+def row_numbers(given: int | Collection[int] | None) -> list[int] | None:
+    """Check `header_rows`, and return it as a list."""
+    if given is None:
+        return None
+    numbers = list(given) if isinstance(given, Collection) else [given]
+    for number in numbers:
+        check_number(
+            "header_rows", number, integer=True, at_least=int(len(numbers) > 1)
+        )
+    return sorted(set(numbers)) or None
+
+
+def read_header(source: Source, rows: Sequence[int] | None, skip: int = 0) -> Header:
+    """Read the header from `rows`, counted from 1, and pass over `skip` more rows."""
+    if rows is None or not any(rows):
+        row = 0 if source.starts_with_header else find_header(source.head())
+        cells = source.head(row)[0]
+        start = row + (rows is None)
+        if rows is not None:
+            cells = [str(at + 1) for at in range(len(cells))]
+    else:
+        row, start = min(rows) - 1, max(rows)
+        top = list(islice(source.rows(), start))
+        if len(top) < start:
+            raise ParameterError(
+                Parameter("header_rows"), f" names row {start}, of only {len(top)}."
+            )
+        cells = _joined([top[number - 1] for number in rows])
+    body = source.head(start + skip)
+    # Perseus describes its columns in rows below the header.
+    described = sum(row[0].startswith("#!{") for row in body if row)
+    body = body[described:]
+    return Header(align_header(cells, body), row, start + skip + described, body)
+
+
+def _joined(rows: list[Row]) -> Row:
+    """Join header rows. A title in an upper row spans the empty cells to its right."""
+
+    def fill(left: str, cell: str) -> str:
+        return cell.strip() or left
+
+    spanned = [[*row[:1], *accumulate(row[1:], fill)] for row in rows[:-1]]
+    return [
+        " ".join(filter(None, map(as_text, cells)))
+        for cells in zip_longest(*spanned, rows[-1], fillvalue="")
+    ]
+
+
+def find_header(head: Sequence[Row]) -> int:
+    """Return the first row that reaches across the table, past any title rows."""
+    filled = {
+        place: {at for at, cell in enumerate(row[:HEAD_COLUMNS]) if cell.strip()}
+        for place, row in enumerate(head)
+        if "".join(row[:HEAD_COLUMNS]).strip()
+    }
+    if not filled:
+        raise ValueError("the file is empty.")
+    comments = _comments(head, filled)
+    corner = {min(map(min, filled.values()))}  # which a header may leave empty
+    sizes = {at: len(filled[at] | corner) for at in filled if at not in comments}
+    widest = max(sizes.values(), default=0)
+    return next((at for at, size in sizes.items() if 2 * size > widest), min(filled))
+
+
+def _comments(head: Sequence[Row], filled: Collection[int]) -> set[int]:
+    """Return the rows that are comments. A header, too, may start with "#"."""
+    plain = next((at for at in filled if not head[at][0].startswith("#")), None)
+    if plain is None:
+        return set()
+    marked = [at for at in filled if at < plain]
+    cells = [cell.strip() for cell in head[plain][:HEAD_COLUMNS]]
+    has_numbers = any(map(looks_measured, cells[1:]))
+    if not has_numbers and any(map(is_identifier, cells)):
+        return set(marked)  # The header follows them, as in cBioPortal's files.
+    if has_numbers and marked and len(head[marked[-1]]) == len(head[plain]):
+        marked.pop()
+    return {at for at in marked if re.match(r"#(\W|$)", head[at][0])}
+
+
+def align_header(header: Row, body: Sequence[Row]) -> Row:
+    """Return one title for each cell of the rows below."""
+    titles = [as_text(cell) for cell in header]
+    rows = [row for row in body if any(map(str.strip, row))]
+    if not rows:
+        raise ValueError("there are no rows of data below the header.")
+    widths = Counter(map(len, rows))
+    width = len(titles) if len(titles) in widths else widths.most_common(1)[0][0]
+    # R writes no title above the row names.
+    if width == len(titles) + 1 and any(row[-1].strip() for row in rows):
+        return ["", *titles]
+    # Empty cells at the end of the header, or of the rows, are only padding.
+    used = max(at for row in (titles, rows[0]) for at, cell in enumerate(row) if cell)
+    if used >= len(titles) or any(titles[width:]):
+        return titles
+    return (titles + [""] * width)[:width]
+
+
+def check_is_header(header: Header) -> None:
+    """Refuse a first row that reads as data, unless its corner cell says otherwise."""
+    corner, *titles = header.titles[:HEAD_COLUMNS]
+    cells = [title.replace(" ", "_") for title in titles if title not in MISSING]
+    measured = list(map(looks_measured, cells))
+    if (
+        corner
+        and not announces_names(corner)
+        and 2 * sum(measured) >= len(cells) > 0
+        and measured[-1]
+    ):
+        raise AmbiguousFileError(
+            f"the first row ({listed(header.titles)}) looks like data. Set ",
+            Parameter("header_rows", 0),
+            " if there is no header, or ",
+            Parameter("header_rows", header.row + 1),
+            " if this is it.",
+        )
+
+
+def second_header_error(header: Header) -> AmbiguousFileError:
+    """Return the error for a header that the next row seems to continue."""
+    first = header.row + 1
+    return AmbiguousFileError(
+        f"the row below {listed(header.titles)} looks like a second header. Set ",
+        Parameter("header_rows"),
+        f" to the row of titles ({first} or {first + 1}), or to both to join them.",
+    )
+
+
+def take_text_rows(header: Header, options: Options) -> None:
+    """Move the rows of words that top the columns of numbers to the annotations."""
+    gaps = MISSING.union(options.missing)
+    body = [[cell.strip() for cell in row[:HEAD_COLUMNS]] for row in header.body]
+    # Rows of data show which columns hold numbers; a few of them are enough.
+    numeric = {
+        at
+        for row in body[:10] + body[-5:]
+        for at, cell in enumerate(row)
+        if at and looks_measured(cell)
+    }
+    taken = 0
+    for place, row in enumerate(body):
+        cells = [row[at] for at in numeric if at < len(row) and row[at] not in gaps]
+        n_words = sum(not looks_measured(cell) for cell in cells)
+        is_class = any(CLASSES.fullmatch(simplified(cell)) for cell in row[:1])
+        has_letters = any(map(str.isalpha, "".join(cells)))
+        if 2 * n_words > len(numeric) or (is_class and has_letters):
+            header.annotations.append(header.body[place])
+            taken = place + 1
+        elif any(row):
+            break
+    header.start, header.body = header.start + taken, header.body[taken:]

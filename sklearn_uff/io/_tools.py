@@ -1,0 +1,255 @@
+"""Tables that are known by their columns: one entry for each tool that writes them.
+
+Titles are matched whole, by regular expressions in which a space also stands for the
+point that R puts in its place.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .._utils.errors import Parameter, ParameterError
+from ._checks import LONG_FORM
+from ._header import Header
+from ._model import Matrix, Options
+from ._names import as_names, listed, run_name
+from ._sources import Row, Source
+from ._table import Layout, read_table
+
+
+@dataclass(frozen=True)
+class Tool:
+    """How to read one tool's table, which has its features in rows."""
+
+    format: str
+    #: Titles that must all be there.
+    signature: Sequence[str]
+    #: The column that names a feature, the best first; "A+B" joins two.
+    names: Sequence[str]
+    #: The samples' titles, the best quantity first; group 1 is the sample's name.
+    samples: Sequence[str] = ()
+    #: Without `samples`, these are the columns after the first title of the
+    #: `signature`, but for these.
+    annotations: str = ""
+    gaps: Sequence[str] = ()
+    kind: str | None = None
+
+
+# A site table splits each intensity by the number of modifications: "a___1", "a___2".
+_WHOLE = r"(?<!___\d)"
+_MAXQUANT = Tool(
+    "maxquant",
+    signature=["(Majority p|P)rotein IDs|Leading (razor protein|proteins)"],
+    names=["Protein IDs", "Majority protein IDs", "Sequence", "Protein+Position"],
+    samples=["LFQ intensity (.+)", f"Intensity (.+){_WHOLE}"],
+    gaps=["0"],
+    kind="intensities",
+)
+# With experiments, "Intensity a" sums the channels and "Intensity L" the experiments.
+_MAXQUANT_TMT = replace(
+    _MAXQUANT,
+    signature=[*_MAXQUANT.signature, "Reporter intensity .+"],
+    samples=[
+        "LFQ intensity (.+)",
+        rf"Reporter intensity corrected (\d+ .+){_WHOLE}",
+        r"Reporter intensity corrected (\d+)",
+        rf"Reporter intensity (\d+ .+){_WHOLE}",
+        r"Reporter intensity (\d+)",
+    ],
+)
+_MAXQUANT_SILAC = replace(
+    _MAXQUANT,
+    signature=[*_MAXQUANT.signature, "Intensity L", "Intensity L .+|Ratio [HM].L.*"],
+    samples=[
+        "LFQ intensity (.+)",
+        f"Intensity ([LMH] .+){_WHOLE}",
+        "Intensity ([LMH])",
+    ],
+)
+_DIANN = Tool(
+    "diann",
+    signature=[r"Protein\.(Group|Names)", r"Genes|Gene\.Names|Protein\.Ids"],
+    names=["Precursor.Id", "Protein+Residue+Site", "Protein.Group", "Genes"],
+    annotations=r"(First\.)?Protein(\.(Group|Ids|Names|Description))?|Genes|Gene\.Names"
+    r"|N\.(\w+\.)?Sequences|Proteotypic|(\w+\.)?Sequence|Precursor\.\w+|Residue|Site",
+    gaps=["0"],
+    kind="intensities",
+)
+# FragPipe's plain intensities use the razor peptides; these variants do not.
+_NO_VARIANT = r"(?!.*\b(?:Unique|Total)\b)"
+
+#: The first entry whose signature fits is taken.
+TOOLS = [
+    Tool(
+        "featurecounts",
+        signature=["Length", "Geneid", "Chr", "Start", "End", "Strand"],
+        names=["Geneid"],
+        kind="counts",
+    ),
+    _MAXQUANT_TMT,
+    _MAXQUANT_SILAC,
+    _MAXQUANT,
+    Tool(
+        "tmt-integrator",
+        signature=["ReferenceIntensity", "Index"],
+        names=["Index"],
+        annotations="RefD?Int_.*|NumberPSM|MaxPepProb",
+        kind="logs",
+    ),
+    Tool(
+        "fragpipe",
+        signature=["Protein ID", "Protein Probability|Entry Name|.+ MaxLFQ Intensity"],
+        names=[
+            *["Index", "Modified Sequence+Charge", "Modified Sequence"],
+            *["Peptide Sequence", "Sequence", "Protein", "Protein ID"],
+        ],
+        samples=[
+            f"{_NO_VARIANT}(.+) MaxLFQ (?:Razor )?Intensity",
+            rf"{_NO_VARIANT}(?!Razor Intensity)(.+?) (?:Razor )?Intensity",
+        ],
+        gaps=["0"],
+        kind="intensities",
+    ),
+    _DIANN,
+    # Its matrices of genes have no other annotation, but the runs show their origin.
+    replace(_DIANN, signature=["Genes", r"N\.Sequences|.+\.(raw|d|dia|wiff|mzML)"]),
+    Tool(
+        "spectronaut",
+        signature=[r".+\.(PG|PEP|PTM|EG|FG)\.\w*Quantity.*"],
+        names=[
+            *["PTM.CollapseKey", "EG.PrecursorId", "EG.ModifiedSequence"],
+            *["PEP.GroupingKey", "PEP.StrippedSequence", "PG.ProteinGroups"],
+            *["PG.ProteinAccessions", "PG.UniProtIds", "PG.Genes", "PG.ProteinNames"],
+        ],
+        samples=[
+            rf"(.+)\.{level}\.{quantity}Quantity(?: .Settings.)?"
+            for level in ("PTM", "EG", "FG", "PEP", "PG")
+            for quantity in ("(?:Total)?", "MS2", "MS1", "Log2")
+        ],
+        gaps=["0", "Filtered"],
+        kind="intensities",
+    ),
+    Tool(
+        "proteome-discoverer",
+        signature=["Accession|Annotated Sequence", r"Abundances?\W.+"],
+        names=["Annotated Sequence+Modifications", "Annotated Sequence", "Accession"],
+        samples=[
+            r"Abundances\W+Normalized\W+(.+)",
+            r"Abundance\W+(?!Ratio|\W)(.+)",
+            r"Abundances\W+Scaled\W+(.+)",
+            r"Abundances\W+Grouped\W+(?!CV|Count|Standard|\W)(.+)",
+        ],
+        gaps=["0"],
+        kind="intensities",
+    ),
+    Tool("rsem", ["gene_id", r"transcript_id(.s.)?"], ["transcript_id", "gene_id"]),
+    Tool("rsem", [r".+\.(genes|isoforms)\.results"], [""], [r"(.+\.results)"]),
+    Tool(
+        "salmon",
+        ["gene_id", "gene_name|tx"],
+        ["tx", "gene_id"],
+        annotations="gene_name",
+    ),
+]
+
+_ONE_SAMPLE = "It holds one sample. Read the table that merges all the samples."
+#: Tables of the same tools that are no matrices: what they are, and what to read.
+_NO_MATRIX = [
+    (
+        [r"Run|File\.Name", r"Precursor\.Id"],
+        "DIA-NN's main report, a table in long form. Read report.pg_matrix.tsv.",
+    ),
+    (
+        [r"R\.(FileName|Condition|Label)", r"(PG|PEP|EG)\..+"],
+        "a Spectronaut report in long form. Export a run pivot report.",
+    ),
+    (
+        ["Raw file", "Modified sequence", "Charge"],
+        "a MaxQuant table in long form. Read proteinGroups.txt or peptides.txt.",
+    ),
+    (["SampleID", "OlinkID", "NPX"], f"an Olink table in long form. {LONG_FORM}"),
+    (
+        ["Run", "ProteinName", "Intensity"],
+        f"an MSstats table in long form. {LONG_FORM}",
+    ),
+    (["EffectiveLength", "TPM", "NumReads"], f"Salmon's quant.sf. {_ONE_SAMPLE}"),
+    (["expected_count", "TPM", "FPKM"], f"an RSEM results file. {_ONE_SAMPLE}"),
+    (["est_counts", "tpm"], f"kallisto's abundance.tsv. {_ONE_SAMPLE}"),
+    (["unstranded", "stranded_first"], f"a STAR counts file. {_ONE_SAMPLE}"),
+]
+#: Columns that `columns` may pick, which are no intensities and in which 0 is no gap.
+_OTHER_QUANTITY = re.compile(r"\b(count|ratio|peptides)\b", re.IGNORECASE)
+#: Counts and TPM have the same columns, so only the name of a merged table tells.
+_MERGED_COUNTS = re.compile(r"(salmon|rsem|kallisto).*counts", re.IGNORECASE)
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"^(?:{pattern.replace(' ', '[ .]')})$", re.MULTILINE)
+
+
+def _matching(pattern: str, titles: Row) -> dict[int, re.Match[str]]:
+    matches = map(_compiled(pattern).fullmatch, titles)
+    return {at: match for at, match in enumerate(matches) if match}
+
+
+def _has_all(signature: Sequence[str], lines: str) -> bool:
+    return all(_compiled(title).search(lines) for title in signature)
+
+
+def _naming_columns(tool: Tool, titles: Row) -> list[int] | None:
+    for choice in tool.names:
+        parts = [_matching(title, titles) for title in choice.split("+")]
+        if all(parts):
+            return [min(part) for part in parts]
+    return None
+
+
+def read_by_columns(source: Source, header: Header, options: Options) -> Matrix:
+    """Read a tool's table as its entry says, and any other as a plain table."""
+    titles, lines = header.titles, "\n".join(header.titles)
+    if options.columns is None and options.names_column is None:
+        for signature, what in _NO_MATRIX:
+            if _has_all(signature, lines):
+                raise ValueError(f"this is {what}")
+    tool = next((tool for tool in TOOLS if _has_all(tool.signature, lines)), None)
+    names = _naming_columns(tool, titles) if tool else None
+    if tool is None or names is None:
+        return read_table(source, header, options, Layout())
+
+    quantities = (_matching(pattern, titles) for pattern in tool.samples)
+    samples = next(filter(None, quantities), {})
+    if not tool.samples:
+        last = min(_matching(tool.signature[0], titles))
+        own = {*range(last + 1), *_matching(tool.annotations or "(?!)", titles)}
+        layout = Layout(names, annotations=own)
+    elif options.columns is not None:
+        picked = [
+            at for at, title in enumerate(titles) if options.columns.search(title)
+        ]
+        layout, samples = Layout(names, picked), {}
+        if any(_OTHER_QUANTITY.search(titles[at]) for at in picked):
+            tool = replace(tool, gaps=[], kind=None)
+    else:
+        layout = Layout(names, list(samples))
+    if layout.values == [] or len(layout.annotations) == len(titles):
+        # The columns were renamed or moved, so it is the user's own table by now.
+        if options.features is not None or options.columns is not None:
+            return read_table(source, header, options, Layout())
+        raise ParameterError(
+            f"found none of the {tool.format} format's columns of values among "
+            f"{listed(titles)}. Pick them with ",
+            Parameter("columns"),
+            ".",
+        )
+    options = replace(options, features="rows", missing=[*options.missing, *tool.gaps])
+    matrix = read_table(source, header, options, layout)
+
+    matrix.format, matrix.kind = tool.format, tool.kind
+    if tool.format in ("salmon", "rsem") and _MERGED_COUNTS.search(source.path.name):
+        matrix.kind = "counts"
+    if samples or not tool.samples:
+        inner = {match[0]: match[1] for match in samples.values()}
+        full = as_names(inner.get(title, title) for title in matrix.samples.originals)
+        short = as_names(map(run_name, full))
+        matrix.samples.shortened = short if len(set(short)) == len(short) else full
+    return matrix
