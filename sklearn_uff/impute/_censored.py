@@ -1,22 +1,20 @@
 """The imputer that learns how far a gap means "too low"."""
 
-import hashlib
-
 import numpy as np
 
 from .._utils.checks import check_number
 from .._utils.typing import BoolArray, FloatArray
-from ._arrays import magnitude, observed_means, zero_filled
-from ._base import BaseImputer
+from ._arrays import fingerprint, magnitude, zero_filled
 from ._censored_completion import complete_censored, fill_new
 from ._censoring import Curve
+from ._safeguards import SafeguardedImputer
 
 #: New samples are regressed on this many training samples at most.
 _MOST_SAMPLES = 2000
 
 
-class CensoredImputer(BaseImputer):
-    """Fill gaps from the other values, and lower where low values go unseen.
+class CensoredImputer(SafeguardedImputer):
+    r"""Fill gaps from the other values, and lower where low values go unseen.
 
     In proteomics a gap mostly means that there was too little to detect; on a
     microarray it means a scratch. This imputer learns from the training data how the
@@ -34,6 +32,10 @@ class CensoredImputer(BaseImputer):
         error.
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
+    safeguards : bool, default=True
+        Keep fills on the scale of the data, such as between 0 and 1 for proportions,
+        and draw those of a sample with under a tenth of the usual number of values
+        towards the feature means.
 
     Attributes
     ----------
@@ -52,6 +54,22 @@ class CensoredImputer(BaseImputer):
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if they were all strings.
 
+    See Also
+    --------
+    BPCAImputer : Assumes that gaps are random.
+    LowValueImputer : Assumes that every gap is low.
+
+    Notes
+    -----
+    The other values predict a cell by ridge regression, under a multivariate t model.
+    A value :math:`x` is lost at random with probability :math:`\rho`, and is otherwise
+    seen with probability :math:`\Phi(b_i + b x)`, with an intercept for each sample.
+    These are fitted by likelihood, in turn with the fills. A fill is the expected value
+    given that the cell was not seen, so fills vary less than true values do.
+
+    With d the shorter side and N the longer, a step takes time in proportion to
+    ``N * d**2``, however many gaps there are.
+
     Examples
     --------
     >>> import numpy as np
@@ -64,67 +82,79 @@ class CensoredImputer(BaseImputer):
     18 100%
     """
 
+    # The control of a pull-down truly has a fraction of the proteins, and its gaps
+    # are the finding. The model copes with that, so only emptier rows need a guard.
+    _nearly_empty = 0.1
+
     def __init__(
-        self, *, max_iter: int = 20, tol: float = 0.03, missing_values: float = np.nan
+        self,
+        *,
+        max_iter: int = 20,
+        tol: float = 0.03,
+        missing_values: float = np.nan,
+        safeguards: bool = True,
     ) -> None:
         self.max_iter = max_iter
         self.tol = tol
         self.missing_values = missing_values
+        self.safeguards = safeguards
 
     def _learn(self, X: FloatArray) -> None:
         check_number("max_iter", self.max_iter, integer=True, at_least=1)
         check_number("tol", self.tol, at_least=0)
-        self.feature_means_, self._centre = observed_means(X, axis=0)
-        gaps = np.isnan(X)
-        self._seen = ~gaps.all(axis=0)
-        rows = ~gaps.all(axis=1)
-        X, gaps = X[rows].compress(self._seen, axis=1), gaps[rows][:, self._seen]
-        centred = zero_filled(X - self._centre)
-        size = magnitude(centred)
-        self._unit = (
-            size * float(np.linalg.norm(centred / size) / np.sqrt((~gaps).sum())) or 1.0
-        )
-        Z = (X - self._centre) / self._unit
+        self.censored_share_, self.detection_limit_, self.n_iter_ = 0.0, -np.inf, 1
         self._curve: tuple[float, ...] = ()
         self._variances: FloatArray = np.empty(0)
-        self.n_iter_, self._training_fills, curve = 1, {}, None
+        self._training_fills: dict[str, FloatArray] = {}
+        gaps = np.isnan(X)
+        self._seen = ~gaps.all(axis=0)
         if gaps.any():
-            Z, curve, self._variances, self.n_iter_ = complete_censored(
-                Z, self.max_iter, self.tol
-            )
-            self._curve = tuple(curve or ())
-            self._training_fills = {
-                _fingerprint(X[i]): Z[i, gaps[i]]
-                for i in np.flatnonzero(gaps.any(axis=1))
-            }
-        self._samples = Z[:: -(-len(Z) // _MOST_SAMPLES)].copy()
-        self.censored_share_, self.detection_limit_ = 0.0, -np.inf
-        if curve and curve.slope:
-            self.censored_share_ = 1 - curve.loss / gaps.mean()
-            self.detection_limit_ = (
-                self._centre - self._unit * curve.intercept / curve.slope
-            )
+            X = X[~gaps.all(axis=1)].compress(self._seen, axis=1)
+            gaps = np.isnan(X)
+        if gaps.any():
+            X = self._complete(X, gaps)
+        self._samples = X[:: -(-len(X) // _MOST_SAMPLES)].copy()
+
+    def _complete(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
+        """Fit the model, and keep the training rows' fills, which are its best."""
+        centre, unit = self._grand_mean, _spread(X, self._grand_mean)
+        fit = complete_censored((X - centre) / unit, self.max_iter, self.tol)
+        completed = fit.matrix * unit + centre
+        for row in np.flatnonzero(gaps.any(axis=1)):
+            self._training_fills[fingerprint(X[row])] = completed[row, gaps[row]]
+        self.n_iter_, self._unit = fit.n_iter, unit
+        if (curve := fit.curve) and curve.slope:
+            self._curve, self._variances = tuple(curve), fit.variances
+            self.censored_share_ = float(1 - curve.loss / gaps.mean())
+            self.detection_limit_ = centre - unit * curve.intercept / curve.slope
+        return completed
 
     def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
-        filled = np.tile(self.feature_means_, (len(X), 1))
-        values = X.compress(self._seen, axis=1)
-        Z = (values - self._centre) / self._unit
-        new = []
-        for i in np.flatnonzero(np.isnan(Z).any(axis=1)):
-            if (fills := self._training_fills.get(_fingerprint(values[i]))) is None:
-                new.append(i)
-            else:
-                Z[i, np.isnan(Z[i])] = fills
+        values, new = X.compress(self._seen, axis=1), []
+        for place, row in enumerate(values):
+            if (missing := np.isnan(row)).any():
+                if (fills := self._training_fills.get(fingerprint(row))) is None:
+                    new.append(place)
+                else:
+                    row[missing] = fills
         if new:
-            Z[new] = fill_new(
-                Z[new],
-                self._samples,
-                Curve(*self._curve) if self._curve else None,
-                self._variances,
-            )
-        filled[:, self._seen] = Z * self._unit + self._centre
+            values[new] = self._fill_new(values[new])
+        if self._seen.all():
+            return values[gaps]
+        filled = np.tile(self.feature_means_, (len(X), 1))
+        filled[:, self._seen] = values
         return filled[gaps]
 
+    def _fill_new(self, X: FloatArray) -> FloatArray:
+        centre, curve = self._grand_mean, Curve(*self._curve) if self._curve else None
+        unit = self._unit if curve else _spread(self._samples, centre)
+        X, samples = (X - centre) / unit, (self._samples - centre) / unit
+        return fill_new(X, samples, curve, self._variances) * unit + centre
 
-def _fingerprint(row: FloatArray) -> str:
-    return hashlib.sha256((np.fmin(row, np.inf) + 0.0).tobytes()).hexdigest()
+
+def _spread(X: FloatArray, centre: float) -> float:
+    """Return the values' root mean square distance from `centre`, or 1 for none."""
+    distances = zero_filled(X - centre)
+    distances /= (size := magnitude(distances))
+    n_values = X.size - np.count_nonzero(np.isnan(X))
+    return size * float(np.linalg.norm(distances) / np.sqrt(n_values)) or 1.0

@@ -1,12 +1,15 @@
 r"""Filling a matrix from a normal model of its values and a curve for its gaps.
 
-The longer side of the matrix gives N observations, each of d dimensions, and is held as
-Z of shape (d, N). With H the precision of an observation, the other dimensions predict
-$z_i$ to be $z_i - (H z)_i / H_{ii}$. Its variance is a factor of the dimension times
-one of the observation, which makes the model a multivariate t. Each step estimates
-these, then moves every gap to its mean given the prediction and that it was not seen.
+The longer side of the matrix gives N observations, each of d dimensions. With H the
+precision of an observation z, its other dimensions predict $z_i$ with the error
+$(H z)_i / H_{ii}$. The variance of that error is a factor of the dimension times one of
+the observation, which makes the model a multivariate t. Each step estimates these, and
+then moves every gap to its mean, given the prediction and that it was not seen.
+
+Values have mean 0 and variance 1 throughout.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,16 +26,19 @@ from ._censoring import (
     summarize_seen,
 )
 
-#: The ridge penalties to choose among, for values of variance 1.
+#: The ridge penalties to choose among.
 _PENALTIES = np.logspace(-8, 1, 55)
 #: The dimensions are updated in this many groups, each seeing the last one's fills.
+#: One by one would need fewer steps, but could not use matrix products.
 _N_GROUPS = 4
 #: An observation's own variance is averaged with this many typical values.
 _PRIOR_VALUES = 4
 #: Gaps count as censored if their predictions are this many standard errors low.
 _EVIDENCE = 3
-#: Rounds enough for the offset and the fills of a new sample to settle.
-_ROUNDS = 8
+#: Newton steps enough for the offset of a new sample to settle.
+_OFFSET_STEPS = 8
+#: Leverages are approximate, and errors are divided by one less the leverage.
+_MOST_LEVERAGE = 0.9
 
 
 class CensoredFit(NamedTuple):
@@ -45,115 +51,157 @@ class CensoredFit(NamedTuple):
 
 
 def complete_censored(X: FloatArray, max_iter: int, tol: float) -> CensoredFit:
-    """Fill `X`, which has mean 0, variance 1, a gap, and no empty row or column."""
-    wide = X.shape[0] <= X.shape[1]
-    missing = np.isnan(X)
-    start = observed_means(X, axis=0)[0]
-    start = start + observed_means(X - start, axis=1)[0][:, None]
-    Z = np.where(missing, start, X)
-    Z, missing = (Z, missing) if wide else (Z.T.copy(), missing.T)
-    d, N = Z.shape
-
-    # Neighbouring samples are often replicates, so they go to different groups.
-    order = np.argsort(np.arange(d) % _N_GROUPS, kind="stable")
-    Z, missing = Z[order], missing[order]
-    edges = np.searchsorted(order % _N_GROUPS, np.arange(min(d, _N_GROUPS) + 1))
-    dims, observations = locate(missing)
-    cells, gap_edges = dims * N + observations, np.searchsorted(dims, edges)
-    gaps = Gaps(order[dims] if wide else observations, *np.zeros((2, len(cells))))
-
-    centres, scales, spreads = np.zeros(d), np.ones(N), np.zeros(len(cells))
-    curve, offsets, residuals = None, np.zeros(len(X)), np.empty_like(Z)
-    for step in range(1, max_iter + 1):
-        weights = 1 / scales
-        drift = Z @ weights / weights.sum()
-        Z -= drift[:, None]
-        centres += drift
-        np.multiply(Z, np.sqrt(weights), out=residuals)
-        covariance = residuals @ residuals.T
-        covariance.flat[:: d + 1] += np.bincount(
-            dims, spreads / scales[observations], d
-        )
-        regressions, variances = _leave_one_out(covariance / weights.sum(), N)
-        variances *= weights.mean()
-        gaps.variances[:] = variances[dims] * scales[observations]
-
-        before = Z.take(cells)
-        for group in range(len(edges) - 1):
-            rows, own = (
-                slice(*edges[group : group + 2]),
-                slice(*gap_edges[group : group + 2]),
-            )
-            np.matmul(regressions[rows], Z, out=residuals[rows])
-            centre = centres[dims[own]]
-            gaps.means[own] = before[own] - residuals.take(cells[own]) + centre
-            fills, spreads[own] = gaps.means[own], gaps.variances[own]
-            if curve:
-                fills, spreads[own] = gap_moments(gaps.part(own), curve, offsets)
-            moves = (fills - centre - before[own]) * _safe_step(regressions[rows, rows])
-            Z.put(cells[own], before[own] + moves)
-
-        after = Z.take(cells)
-        residuals *= residuals
-        residuals.put(cells, (after + centres[dims] - gaps.means) ** 2 + spreads)
-        scales = (1 / variances @ residuals + _PRIOR_VALUES) / (d + _PRIOR_VALUES)
-
-        if step == 1 and _gaps_are_low(X, gaps):
-            seen, rate = summarize_seen(X), len(cells) / X.size
-            curve = Curve(-ndtri(rate) * 2, 2.0, rate / 4)
-        elif step > 1 and np.mean((after - before) ** 2 / gaps.variances) < tol**2:
-            break
+    """Fill `X`, of shape (n_samples, n_features), with no empty row or column."""
+    model = _Completion(X)
+    gaps, offsets = model.gaps, np.zeros(len(X))
+    model.step(None, offsets)
+    curve, step = None, 1
+    if _are_low(gaps, X):
+        seen, rate = summarize_seen(X), len(gaps.means) / X.size
+        curve = Curve(-2 * ndtri(rate), 2.0, rate / 4)
+    while step < max_iter:
         if curve:
-            if step & (step - 1) == 0 or step % 4 == 0:
+            if step < 3 or step % 3 == 1:  # it soon changes slowly, and is costly
                 curve = fit_curve(gaps, seen, offsets, curve)
             offsets[:] = improve_offsets(gaps, seen, curve, offsets)
+        step += 1
+        if model.step(curve, offsets) < tol:
+            break
+    return CensoredFit(model.matrix(), curve, model.feature_variances(), step)
 
-    Z = (Z + centres[:, None])[np.argsort(order)]
-    if wide:
-        return CensoredFit(Z, curve, scales * np.median(variances), step)
-    return CensoredFit(Z.T, curve, variances[np.argsort(order)], step)
+
+class _Completion:
+    """The filled values as Z, centred and of shape (d, N), and their predictions."""
+
+    def __init__(self, X: FloatArray) -> None:
+        self.wide = X.shape[0] <= X.shape[1]
+        missing = np.isnan(X)
+        means = observed_means(X, axis=0)[0]
+        Z = np.where(missing, means + observed_means(X - means, axis=1)[0][:, None], X)
+        Z, missing = (Z, missing) if self.wide else (Z.T, missing.T)
+        d, N = Z.shape
+
+        # Neighbouring samples are often replicates, so they go to different groups.
+        self.order = np.argsort(np.arange(d) % _N_GROUPS, kind="stable")
+        self.Z = np.ascontiguousarray(Z[self.order])
+        self.dims, self.observations = locate(missing[self.order])
+        self.cells = self.dims * N + self.observations
+        edges = np.unique(np.searchsorted(self.order % _N_GROUPS, range(_N_GROUPS + 1)))
+        #: Each group's rows of Z, and its part of the gaps.
+        self.groups = [
+            (slice(*rows), slice(*np.searchsorted(self.dims, rows)))
+            for rows in pairwise(edges)
+        ]
+
+        samples = self.order[self.dims] if self.wide else self.observations
+        self.gaps = Gaps(samples, *np.zeros((2, len(samples))))
+        self.spreads = np.zeros(len(samples))  # the variance left around each fill
+        self.centres, self.dim_variances = np.zeros(d), np.ones(d)
+        self.scales: FloatArray = np.ones(N)  # each observation's factor of variance
+        self.leverages: FloatArray = np.zeros(N)
+        self.work = np.empty_like(self.Z)
+
+    def step(self, curve: Curve | None, offsets: FloatArray) -> float:
+        """Refit and refill; return how far the fills moved, in standard errors."""
+        Z, errors, gaps = self.Z, self.work, self.gaps
+        H, weights = self._fit_precision()
+        diagonal = np.diag(H)
+        gaps.variances[:] = (
+            self.dim_variances[self.dims] * self.scales[self.observations]
+        )
+        before, centres = Z.take(self.cells), self.centres[self.dims]
+        moves, kept = np.empty_like(before), 1 - self.leverages[self.observations]
+        for rows, own in self.groups:
+            np.matmul(H[rows] / diagonal[rows, None], Z, out=errors[rows])
+            current = before[own] + centres[own]
+            gaps.means[own] = current - errors.take(self.cells[own]) / kept[own]
+            fills, self.spreads[own] = gaps.means[own], gaps.variances[own]
+            if curve:
+                fills, self.spreads[own] = gap_moments(gaps.part(own), curve, offsets)
+            moves[own] = (fills - current) * kept[own] * _safe_step(H[rows, rows])
+            Z.put(self.cells[own], before[own] + moves[own])
+
+        # H was fitted to these very observations, which shrinks the errors of each by
+        # one less its leverage. Left so, a fill that is too low would confirm itself.
+        distances = np.einsum("i,ij,ij->j", diagonal, errors, Z)
+        self.leverages = np.clip(distances * weights, 0, _MOST_LEVERAGE)
+
+        errors *= errors
+        misses = before + moves + centres - gaps.means
+        kept = 1 - self.leverages
+        errors.put(
+            self.cells, (misses**2 + self.spreads) * kept[self.observations] ** 2
+        )
+        squares = 1 / self.dim_variances @ errors / kept**2
+        self.scales = (squares + _PRIOR_VALUES) / (len(Z) + _PRIOR_VALUES)
+        return float(np.sqrt(np.mean(moves**2 / gaps.variances)))
+
+    def _fit_precision(self) -> tuple[FloatArray, FloatArray]:
+        """Centre Z and set `dim_variances`; return H and the observations' weights."""
+        d, N = self.Z.shape
+        weights = 1 / self.scales
+        weights /= (total := weights.sum())
+        drift = self.Z @ weights
+        self.Z -= drift[:, None]
+        self.centres += drift
+        weighted = np.multiply(self.Z, np.sqrt(weights), out=self.work)
+        shares = weights * (1 - self.leverages) ** 2
+        unknown = np.bincount(self.dims, self.spreads * shares[self.observations], d)
+        spectrum, vectors = np.linalg.eigh(weighted @ weighted.T + np.diag(unknown))
+        spectrum = np.maximum(spectrum, _PENALTIES[0])
+        ridge = _choose_ridge(spectrum, N)
+        H = (vectors / (spectrum + ridge.penalty)) @ vectors.T
+        fitted = vectors**2 @ (spectrum / (spectrum + ridge.penalty) ** 2)
+        self.dim_variances = fitted / np.diag(H) ** 2 * ridge.optimism * total / N
+        return H, weights
+
+    def matrix(self) -> FloatArray:
+        """Return the completed matrix, laid out as it came."""
+        Z = (self.Z + self.centres[:, None])[np.argsort(self.order)]
+        return Z if self.wide else Z.T
+
+    def feature_variances(self) -> FloatArray:
+        """Return each feature's variance around its prediction, in a typical sample."""
+        if self.wide:
+            return self.scales * np.median(self.dim_variances)
+        return self.dim_variances[np.argsort(self.order)] * np.median(self.scales)
 
 
-def _ridge(spectrum: FloatArray, N: int) -> tuple[float, float, float]:
-    """Choose by generalised cross-validation what to add to a covariance's diagonal.
+class _Ridge(NamedTuple):
+    penalty: float  # what to add to the diagonal of the covariance
+    error: float  # the typical variance of a dimension given the others, in new data
+    optimism: float  # the factor by which the training data understates it
 
-    Returns the penalty, the typical variance with which the other dimensions then
-    predict one in a new observation, and the factor by which the fitted errors
-    understate it.
+
+def _choose_ridge(spectrum: FloatArray, N: int) -> _Ridge:
+    """Cross-validate, from the eigenvalues of the covariance of N observations.
+
+    This is generalised cross-validation of each dimension's regression on the others,
+    with the diagonal of H replaced by its mean.
     """
+    d = len(spectrum)
     inverses = 1 / (spectrum + _PENALTIES[:, None])
-    freedom = inverses @ spectrum * (1 - 1 / len(spectrum))
+    freedom = inverses @ spectrum * (d - 1) / d
     optimism = 1 / np.maximum(1 - freedom / N, 1 / N) ** 2
-    errors = len(spectrum) * (inverses**2 @ spectrum) / inverses.sum(axis=1) ** 2
-    best = np.argmin(errors * optimism)
-    return _PENALTIES[best], errors[best] * optimism[best], optimism[best]
-
-
-def _leave_one_out(covariance: FloatArray, N: int) -> tuple[FloatArray, FloatArray]:
-    """Return the (d, d) matrix that gives each dimension's error, and its variance."""
-    spectrum, vectors = np.linalg.eigh(covariance)
-    spectrum = np.maximum(spectrum, _PENALTIES[0])
-    penalty, _, optimism = _ridge(spectrum, N)
-    H = (vectors / (spectrum + penalty)) @ vectors.T
-    errors = vectors**2 @ (spectrum / (spectrum + penalty) ** 2) / np.diag(H) ** 2
-    return H / np.diag(H)[:, None], errors * optimism
+    errors = d * (inverses**2 @ spectrum) / inverses.sum(axis=1) ** 2 * optimism
+    best = np.argmin(errors)
+    return _Ridge(_PENALTIES[best], errors[best], optimism[best])
 
 
 def _safe_step(block: FloatArray) -> float:
-    """Return the share of their moves that gaps updated at once can make stably.
+    """Return the share of their moves that a group's gaps can all make at once.
 
-    Steps converge below 2 over the block's largest eigenvalue.
+    Such steps converge if they are below 2 over the largest eigenvalue of the group's
+    `block` of H, scaled to a unit diagonal.
     """
-    return min(
-        1.0,
-        1.5 / np.linalg.eigvalsh(np.sign(block) * np.sqrt(np.abs(block * block.T)))[-1],
-    )
+    roots = np.sqrt(np.diag(block))
+    return min(1.0, 1.5 / np.linalg.eigvalsh(block / np.outer(roots, roots))[-1])
 
 
-def _gaps_are_low(X: FloatArray, gaps: Gaps) -> bool:
+def _are_low(gaps: Gaps, X: FloatArray) -> bool:
     """Test if the gaps are predicted to be lower than their samples' other values."""
     differences = gaps.means - observed_means(X, axis=1)[0][gaps.samples]
-    return differences.sum() < -_EVIDENCE * np.linalg.norm(differences)
+    return bool(differences.sum() < -_EVIDENCE * np.linalg.norm(differences))
 
 
 def fill_new(
@@ -166,13 +214,14 @@ def fill_new(
     filled = X.copy()
     for row, missing in zip(filled, np.isnan(X), strict=True):
         at_gaps = basis[:, missing]
-        inverse = np.linalg.inv(gram - at_gaps @ at_gaps.T)
-        evidence = basis @ zero_filled(row - means)
-        fills = means[missing] + inverse @ evidence @ at_gaps
+        weights = np.linalg.solve(
+            gram - at_gaps @ at_gaps.T, basis @ zero_filled(row - means)
+        )
+        fills = means[missing] + weights @ at_gaps
         if curve and not missing.all():
             gaps = Gaps(np.zeros(len(fills), np.intp), fills, variances[missing])
             seen, offset = summarize_seen(row[None]), np.zeros(1)
-            for _ in range(_ROUNDS):
+            for _ in range(_OFFSET_STEPS):
                 offset[:] = improve_offsets(gaps, seen, curve, offset)
             fills = gap_moments(gaps, curve, offset)[0]
         row[missing] = fills
@@ -180,16 +229,18 @@ def fill_new(
 
 
 def _basis(centred: FloatArray) -> tuple[FloatArray, float]:
-    """Return B and the noise of the model ``row = normal(0, 1) @ B + noise``."""
+    """Return B and v such that a centred sample is normal with covariance B'B + v I."""
     n, p = centred.shape
     if n <= p:
+        # Centring leaves one eigenvalue at zero, which is no sign of low noise.
         spectrum = np.linalg.eigvalsh(centred @ centred.T / p)[min(n - 1, 1) :]
-        basis, noise = (
-            centred / np.sqrt(n),
-            _ridge(np.maximum(spectrum, _PENALTIES[0]), p)[1],
-        )
+        noise = _choose_ridge(np.maximum(spectrum, _PENALTIES[0]), p).error
+        basis = centred / np.sqrt(n)
     else:
         spectrum, vectors = np.linalg.eigh(centred.T @ centred / n)
         spectrum = np.maximum(spectrum, _PENALTIES[0])
-        basis, noise = (vectors * np.sqrt(spectrum)).T, _ridge(spectrum, n)[0]
+        ridge = _choose_ridge(spectrum, n)
+        noise = max(ridge.penalty, ridge.error * p / n)  # as above, where n equals p
+        basis = (vectors * np.sqrt(spectrum)).T
+    # A new sample may be shifted as a whole, even if no training sample was.
     return np.vstack([basis, np.full(p, np.sqrt(noise) / 4)]), noise
