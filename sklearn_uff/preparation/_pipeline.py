@@ -15,6 +15,7 @@ from .._utils.frames import is_dask
 from .._utils.typing import MatrixLike
 from ..impute import CensoredImputer
 from ..preprocessing import DetectionFilter, Log2Transformer, SampleNormalizer
+from ._excerpt import Excerpt
 from ._kind import KINDS, DataKind, detect_kind
 
 
@@ -37,7 +38,8 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
           divides by size factors (by totals for cells), and "log" takes log2(x + 1).
         - "intensities": "filter", then "log" with a learned floor, "align" for the
           samples' levels, and "impute".
-        - "logs" and "proportions": "impute" alone.
+        - "logs" and "proportions": "impute" alone. Zeros far below all the other
+          logarithms are gaps.
 
         Counts get "impute" too if they have gaps. Sparse input stays sparse, and is
         not imputed.
@@ -74,7 +76,10 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
         )
     steps = _scaling_steps(data_kind.kind)
     if _may_have_gaps(X, data_kind.kind):
-        steps.append(("impute", CensoredImputer()))
+        imputer = CensoredImputer()
+        if data_kind.kind == "logs" and Excerpt(X).has_stray_zeros():
+            imputer.set_params(missing_values=0)
+        steps.append(("impute", imputer))
     # A Pipeline needs a step, and "passthrough" would not keep the features' names.
     unchanged = [("keep", FunctionTransformer(feature_names_out="one-to-one"))]
     pipeline = Pipeline(steps or unchanged)
