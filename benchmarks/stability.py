@@ -1,6 +1,6 @@
-"""The speed of the perturbation protocol and of Quantum Clustering.
+"""The speed of the perturbation protocol.
 
-python -m benchmarks.stability [plain] [workers] [wide] [inputs] [dask] [clustering]
+python -m benchmarks.stability [plain] [workers] [wide] [inputs] [dask]
 """
 
 from functools import partial
@@ -10,26 +10,20 @@ import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from scipy import sparse
-from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 from sklearn_uff import (
-    FeatureKNNImputer,
-    GrandMeanImputer,
     PerturbationStability,
-    QuantumClustering,
     UFFSelector,
-    WeightedAverageImputer,
 )
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.dask_cluster import local_cluster
 from tests.memory import peak_megabytes
-from tests.reference.stability import draw_supports, quantum_clustering
+from tests.reference.stability import draw_supports
 
 from .harness import print_table, race, run_parts, seconds
 
 RATES = PerturbationStability().rates
-AVERAGES = {"weighted": WeightedAverageImputer(), "grand": GrandMeanImputer()}
 
 
 def _fit(X: Any, **options: Any) -> partial[Any]:
@@ -58,16 +52,9 @@ def workers() -> None:
 
 
 def wide() -> None:
-    """Where the time goes on 70 x 22283; two draws at each rate, scaled to 50."""
+    """The default protocol on 70 x 22283, on two workers that have to start."""
     X = make_expression(70, 22283, random_state=0).data
-    fit = partial(_fit, X, n_jobs=2, perturbations=["values"], n_repeats=2)
-    fit(imputers=AVERAGES, rates=[0.01])()  # start the workers
-    times = {
-        "samples": seconds(fit(perturbations=["samples"], n_repeats=50)),
-        "values, both averages": 25 * seconds(fit(imputers=AVERAGES)),
-        "values, knn": 25 * seconds(fit(imputers={"knn": FeatureKNNImputer()})),
-    }
-    print_table(["70 x 22283, two workers", "s"], times.items())
+    print_table(["70 x 22283", "s"], [["two workers", seconds(_fit(X, n_jobs=2))]])
 
 
 def inputs() -> None:
@@ -85,7 +72,8 @@ def inputs() -> None:
     }
 
     def row(name: str, X: Any) -> list[object]:
-        fit = _fit(X, perturbations=["samples"], rates=[0.05], n_repeats=20)
+        options = {"rates": [0.05], "n_repeats": 20, "min_replication": None}
+        fit = _fit(X, perturbations=["samples"], **options)
         bare = X.to_numpy() if name == "DataFrame" else X
         with threadpool_limits(1):
             ours, one = race(fit, lambda: UFFSelector().fit(bare), budget=0.5)
@@ -96,7 +84,7 @@ def inputs() -> None:
 
 
 def dask() -> None:
-    """Two worker processes against one, whose tasks joblib runs in the caller."""
+    """Under Dask's defaults, two workers against one, whose tasks run in the caller."""
     X, times = load_srbct().data, []
     for n_workers in (1, 2):
         with local_cluster(n_workers) as client, parallel_config(backend="dask"):
@@ -106,32 +94,5 @@ def dask() -> None:
     print_table(header, [[*times, times[0] / times[1]]])
 
 
-def clustering() -> None:
-    """Quantum Clustering against gradient descent with a fixed step."""
-
-    def row(name: str, X: Any, with_plain: bool = True) -> list[object]:
-        fit = partial(QuantumClustering().fit_predict, X)
-        (ours,) = race(fit, budget=0.3, at_least=1)
-        cells = [name, 1000 * ours, peak_megabytes(fit)]
-        if not with_plain:
-            return [*cells, "", ""]
-        labels: list[Any] = []
-        theirs = seconds(lambda: labels.append(quantum_clustering(X)))
-        return [*cells, theirs / ours, adjusted_rand_score(labels[0], fit())]
-
-    def planted(n_samples: int) -> Any:
-        return make_expression(n_samples, 200, n_classes=5, random_state=0).data
-
-    srbct = load_srbct().data
-    rows = [
-        row("SRBCT", srbct),
-        row("SRBCT, UFF's 88", UFFSelector().fit_transform(srbct)),
-        row("500 x 200", planted(500)),
-        row("5000 x 200", planted(5000), with_plain=False),
-    ]
-    print_table(["data", "ms", "peak MB", "speed-up", "agreement (ARI)"], rows)
-
-
 if __name__ == "__main__":
-    parts = plain, workers, wide, inputs, dask, clustering
-    run_parts(*parts, peers=["joblib", "distributed"])
+    run_parts(plain, workers, wide, inputs, dask, peers=["joblib", "distributed"])

@@ -9,9 +9,6 @@ from distributed import Client, LocalCluster
 SETTINGS = {
     # A worker goes on calling one that has died for this long; by default 30 s.
     "distributed.comm.timeouts.connect": "4s",
-    # By default, workers return every freed array to the system and fault it in again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**28,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
 }
 
 

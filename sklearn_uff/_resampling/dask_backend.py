@@ -1,8 +1,5 @@
 """What joblib's Dask backend needs to run many fits well."""
 
-import ctypes
-import os
-import platform
 import sys
 import warnings
 from collections.abc import Iterator
@@ -13,27 +10,7 @@ from typing import Any
 from joblib import effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
-# The options of glibc's ``mallopt``, from malloc.h.
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-# The bytes from which glibc maps an array afresh: at its start, and at most.
-_FIRST_MMAP_THRESHOLD, _LARGEST_MMAP_THRESHOLD = 2**17, 2**25
-# The freed bytes that a worker may keep: a handful of the largest such arrays.
-_BYTES_KEPT = 2**28
-
-
-def _reuse_freed_memory(enable: bool) -> None:
-    """Let this worker reuse freed arrays, or put Dask's setting back.
-
-    Dask starts its workers with ``MALLOC_TRIM_THRESHOLD_``, under which glibc returns
-    every large array to the system. Faulting the pages in again doubles a fit's time.
-    """
-    trim = os.environ.get("MALLOC_TRIM_THRESHOLD_", "")
-    is_tuned_by_user = "MALLOC_MMAP_THRESHOLD_" in os.environ
-    if trim.isdigit() and not is_tuned_by_user and platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mmap = _LARGEST_MMAP_THRESHOLD if enable else _FIRST_MMAP_THRESHOLD
-        mallopt(_M_MMAP_THRESHOLD, mmap)
-        mallopt(_M_TRIM_THRESHOLD, _BYTES_KEPT if enable else int(trim))
+from .allocator import reuse_freed_arrays_under_dask
 
 
 def _stays_local(n_jobs: int | None) -> bool:
@@ -63,8 +40,8 @@ def shared_with_workers(shared: tuple[Any, ...], n_jobs: int | None) -> Iterator
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", category=UserWarning)  # of its size
             future = client.submit(partial(tuple, shared), pure=False)
-        client.run(_reuse_freed_memory, True, on_error="ignore")
+        client.run(reuse_freed_arrays_under_dask, True, on_error="ignore")
         try:
             yield future
         finally:
-            client.run(_reuse_freed_memory, False, on_error="ignore")
+            client.run(reuse_freed_arrays_under_dask, False, on_error="ignore")

@@ -14,6 +14,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._utils.errors import Parameter
 from .._utils.parallel import serial_blas
 from .._utils.progress import announce_if_long, progress
+from .allocator import reuse_freed_arrays_in_worker
 from .dask_backend import shared_with_workers
 from .warn_once import WarningLog, logged_warnings, reissue
 
@@ -48,6 +49,7 @@ def single_threaded() -> Iterator[None]:
 def _run_one(
     func: Callable[..., Result], item: Any, shared: tuple[Any, ...]
 ) -> tuple[Result, WarningLog, float]:
+    reuse_freed_arrays_in_worker()
     start = time.perf_counter()
     with logged_warnings() as log, single_threaded():
         result = func(item, *shared)

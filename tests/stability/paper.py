@@ -11,4 +11,4 @@ MOST_STABLE += [128, 275, 830, 150, 1371, 429, 1953, 145, 544, 140]
 
 def jaccard(X: FloatArray, y: IntArray) -> float:
     """The paper's measure of quality."""
-    return pair_jaccard_score(y, QuantumClustering().fit_predict(X))
+    return pair_jaccard_score(y, QuantumClustering(n_components=5).fit_predict(X))

@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_selection import RFE, SelectKBest
 from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -10,11 +12,13 @@ from sklearn_uff import (
     GrandMeanImputer,
     ImputerSearch,
     PerturbationStability,
+    SAMSelector,
     UFFSelector,
     ZeroImputer,
 )
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.conformance import conformance_checks
+from tests.stability.calibration import regrets
 
 X = make_expression(30, 150, missing_rate=0.02, random_state=0).data
 CANDIDATES = {"zero": ZeroImputer(), "knn": FeatureKNNImputer()}
@@ -98,3 +102,30 @@ def test_a_longer_list_does_not_win_by_similarity():
     search.fit(load_srbct().data)
     assert len(set(search.results_["mean_n_selected"])) == 1
     assert search.best_name_ != "grand_mean"
+
+
+@pytest.mark.parametrize("name", ["ups1_spikein_lfq", "spellman800"])
+def test_an_imputer_does_not_win_by_its_artefacts(load_matrix, name):
+    ((_, regret),) = regrets(load_matrix(name).X, 0.4, n_repeats=2)
+    assert regret <= 1.1
+
+
+def test_a_selector_adds_columns_but_the_error_still_decides():
+    search = quick(selector=UFFSelector(10)).fit(X)
+    assert "mean_similarity" in search.results_
+    assert "mean_similarity" not in quick().fit(X).results_
+    assert search.best_score_ == search.results_["mean_nrmse"][2:].mean()
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [SelectKBest(), SAMSelector(), make_pipeline(RFE(RidgeClassifier(), step=0.5))],
+)
+def test_a_supervised_selector_is_named_as_the_cause(selector):
+    with pytest.raises(ValueError, match="`selector` needs labels"):
+        quick(selector=selector).fit(X)
+
+
+def test_another_fault_of_the_selector_is_not_blamed_on_labels():
+    with pytest.raises(ValueError, match="`n_std` must be"):
+        quick(selector=UFFSelector(n_std=-1)).fit(X)

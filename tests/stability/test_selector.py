@@ -39,7 +39,7 @@ from tests.stability.cases import DATA, MEAN, NAMES, X, quick, spy, y
 
 
 @conformance_checks(
-    quick(n_repeats=1, imputers=MEAN, min_replication=0.6, n_splits=1),
+    quick(n_repeats=1, imputers=MEAN, min_replication=0.4, n_splits=1),
     quick(SelectKBest(k=1), n_repeats=1, imputers=MEAN, perturbations=["samples"]),
 )
 def test_conformance(check):
