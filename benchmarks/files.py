@@ -47,6 +47,23 @@ def table(
     )
 
 
+def maxquant(folder: Path, n_rows: int = 8000, n_runs: int = 100) -> tuple[Job, Job]:
+    """Write protein groups with five columns for each run, of which one is read."""
+    rng = np.random.default_rng(0)
+    names = [f"P{row}" for row in range(n_rows)]
+    columns: dict[str, object] = {"Protein IDs": names, "Gene names": names}
+    for run in range(n_runs):
+        seen = rng.random(n_rows) < 0.7
+        columns[f"Peptides {run}"] = seen * rng.integers(1, 30, n_rows)
+        columns[f"Identification type {run}"] = np.where(seen, "By MS/MS", "")
+        columns[f"MS/MS count {run}"] = seen * rng.integers(1, 90, n_rows)
+        for quantity in ("Intensity", "LFQ intensity"):
+            columns[f"{quantity} {run}"] = seen * rng.integers(1e5, 1e10, n_rows)
+    path = folder / "proteinGroups.txt"
+    pd.DataFrame(columns).to_csv(path, sep="\t", index=False)
+    return partial(read_matrix, path), partial(pd.read_csv, path, sep="\t")
+
+
 def workbook(folder: Path) -> tuple[Job, Job]:
     """Write a 5000 x 40 workbook; return our call and ``read_excel``."""
     path = folder / "table.xlsx"
@@ -81,6 +98,7 @@ PARTS: dict[str, Callable[[Path], tuple[Job, Job]]] = {
     "narrow": partial(table, n_columns=12),
     "wide": partial(table, n_rows=100, n_columns=20_000, features="columns"),
     "small": partial(table, n_rows=2000, n_columns=60),
+    "maxquant": maxquant,
     "xlsx": workbook,
     "10x": tenx,
     "large": partial(table, n_rows=550_000),

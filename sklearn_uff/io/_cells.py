@@ -16,6 +16,10 @@ from ._numbers import AMBIGUOUS, MISSING, Notation, find_decimal_mark, looks_mea
 from ._sources import Source
 from ._titles import CORNER
 
+#: Keeping text as written is slow. A tool lists its names within this many columns,
+#: and then hundreds of columns about the samples.
+_LEADING_COLUMNS = 25
+
 
 def read_cells(
     source: Source,
@@ -30,7 +34,8 @@ def read_cells(
     """
     titles = header.titles
     notation = _find_notation(source, header, options, values)
-    as_written = {0, *text, *_text_columns(header)}.difference(values or ())
+    reach = HEAD_COLUMNS if values is None else _LEADING_COLUMNS
+    as_written = {0, *text, *_text_columns(header, reach)}.difference(values or ())
     arrays = source.columns(
         header.start, len(titles), as_written, notation, options.annotation_rows or ()
     )
@@ -63,9 +68,9 @@ def read_cells(
     return cells
 
 
-def _text_columns(header: Header) -> set[int]:
+def _text_columns(header: Header, reach: int) -> set[int]:
     """Return the columns that may hold names, in which ``NA`` and ``007`` must last."""
-    titles = header.titles[:HEAD_COLUMNS]
+    titles = header.titles[:reach]
     words = {
         at
         for row in header.body[:5]
@@ -124,10 +129,8 @@ def read_values(cells: Cells, values: Sequence[int], names: Names) -> FloatArray
         if stray.any():
             row = int(stray.argmax())
             raise _stray_cell(cells, at, as_text(column[row]), names[row])
-    plain = Notation(notation.decimal, True, ())
-    for code in map(plain.number, set(notation.missing) - MISSING):
-        if code is not None:
-            np.putmask(data, data == code, np.nan)
+    for code in notation.codes.values():
+        np.putmask(data, data == code, np.nan)
     return data
 
 

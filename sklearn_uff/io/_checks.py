@@ -33,7 +33,8 @@ def check_is_wide(cells: Cells, names: int | None, values: Sequence[int]) -> Non
         if len(set(top)) == len(top):
             return
     # With two columns of numbers, the first may be a key such as a time.
-    measured = set(values[-1:] if len(values) == 2 else values)
+    has_numeric_key = len(values) == 2 and cells.could_name(values[0])
+    measured = set(values[has_numeric_key:])
     keys = [at for at in cells.columns if at not in measured][:_KEY_COLUMNS]
     n_rows = len(cells.columns[values[0]])
     levels = {at: len(set(cells.columns[at].tolist())) for at in keys}

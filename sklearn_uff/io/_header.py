@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, islice, zip_longest
+from itertools import accumulate, islice, takewhile, zip_longest
 
 from .._utils.checks import check_number
 from .._utils.errors import Parameter, ParameterError
@@ -98,17 +98,28 @@ def find_header(head: Sequence[Row]) -> int:
 
 def _comments(head: Sequence[Row], filled: Collection[int]) -> set[int]:
     """Return the rows that are comments. A header, too, may start with "#"."""
-    plain = next((at for at in filled if not head[at][0].startswith("#")), None)
-    if plain is None:
-        return set()
-    marked = [at for at in filled if at < plain]
-    cells = [cell.strip() for cell in head[plain][:HEAD_COLUMNS]]
-    has_numbers = any(map(looks_measured, cells[1:]))
-    if not has_numbers and any(map(is_identifier, cells)):
-        return set(marked)  # The header follows them, as in cBioPortal's files.
-    if has_numbers and marked and len(head[marked[-1]]) == len(head[plain]):
-        marked.pop()
-    return {at for at in marked if re.match(r"#(\W|$)", head[at][0])}
+    marked = list(takewhile(lambda at: head[at][0].startswith("#"), filled))
+    comments = {at for at in filled if re.match(r"#(\W|$)", head[at][0])}
+
+    def cells_below(at: int) -> Row:
+        return (
+            list(map(str.strip, head[at + 1][:HEAD_COLUMNS]))
+            if at + 1 in filled
+            else []
+        )
+
+    if marked:
+        cells = cells_below(marked[-1])
+        if any(map(is_identifier, cells)) and not any(map(looks_measured, cells)):
+            return comments.union(
+                marked
+            )  # The header follows, as in cBioPortal's files.
+    if comments:
+        last = max(comments)
+        has_numbers = any(map(looks_measured, cells_below(last)[1:]))
+        if has_numbers and len(head[last]) == len(head[last + 1]):
+            comments.remove(last)
+    return comments
 
 
 def align_header(header: Row, body: Sequence[Row]) -> Row:

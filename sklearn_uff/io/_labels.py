@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from unicodedata import normalize
 
 from .._utils.errors import Parameter, ParameterError
 from .._utils.typing import Table
@@ -305,9 +306,9 @@ def _match(names: Names, labels: Names, wanted: Names) -> Names:
 def _warn_of_spellings(labels: Names) -> None:
     spellings = defaultdict(list)
     for label in sorted(set(labels)):
-        spellings[label.casefold()].append(label)
+        spellings[normalize("NFKC", label).casefold().rstrip(".")].append(label)
     if alike := [label for same in spellings.values() if same[1:] for label in same]:
         warn(
-            f"The labels {listed(alike, 10)} differ only in case, and count as "
-            "different classes."
+            f"The labels {listed(alike, 10)} differ only in case or in typing, and "
+            "count as different classes."
         )

@@ -36,9 +36,12 @@ _ROUND_A_RUN = re.compile(
 
 def as_text(cell: Any) -> str:
     """Return a cell as it was typed, without padding or a spreadsheet's marks."""
-    if isinstance(cell, _FLOATS):
+    if type(cell) is str:
+        text = cell
+    elif isinstance(cell, _FLOATS):
         return "" if cell != cell else str(cell).removesuffix(".0")
-    text = "" if cell is None else str(cell)
+    else:
+        text = "" if cell is None else str(cell)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\ufeff")
     text = text.strip()
@@ -48,12 +51,14 @@ def as_text(cell: Any) -> str:
 
 def as_names(cells: Iterable[Any]) -> Names:
     """Return cells as an array of text."""
-    return np.array([as_text(cell) for cell in cells], dtype=object)
+    return np.fromiter(map(as_text, cells), object)
 
 
 def as_annotation(column: NDArray[Any]) -> Names:
     """Return a column as text, converting each distinct cell once."""
     codes, distinct = require("pandas", "app").factorize(column)
+    if distinct.dtype.kind in "iu":
+        return np.fromiter(map(str, distinct.tolist()), object, len(distinct))[codes]
     return as_names([*distinct.tolist(), ""])[codes]  # a gap has the code -1
 
 

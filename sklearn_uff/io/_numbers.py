@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -62,6 +63,13 @@ class Notation:
     #: Whether the user named the mark. Only then is ``1,234`` read as 1234.
     stated: bool
     missing: Collection[str]
+
+    @cached_property
+    def codes(self) -> dict[str, float]:
+        """The marks for a gap that are numbers, such as -999, and their values."""
+        plain = Notation(self.decimal, True, ())
+        values = {mark: plain.number(mark) for mark in set(self.missing) - MISSING}
+        return {mark: value for mark, value in values.items() if value is not None}
 
     def number(self, cell: Any) -> float | None:
         """Return a cell's value: NaN if it is missing, None if it is no number."""

@@ -69,7 +69,8 @@ def summary_rows(names: Names, cells: Cells, naming: Sequence[int]) -> BoolArray
             and all(map(looks_measured, texts.values()))
             and not any(is_identifier(cells.titles[at]) for at in texts)
         )
-        if is_note or is_sum or summaries[row] or name.startswith("__"):
+        is_titled = summaries[row] or (not name and texts.get(0) in _SUMMARIES)
+        if is_note or is_sum or is_titled or name.startswith("__"):
             summaries[row:] = True
         elif texts and not (
             name in _COUNTERS or _STATISTIC.fullmatch(simplified(name))

@@ -211,7 +211,7 @@ class TextFile(Source):
                     # The space, stripped later, keeps the name "NA" from being a gap.
                     converters=dict.fromkeys(text, "{} ".format),
                     decimal=notation.decimal,
-                    na_values=list(notation.missing),
+                    na_values=list(set(notation.missing) - set(notation.codes)),
                     keep_default_na=False,
                     skipinitialspace=True,
                     quoting=csv.QUOTE_MINIMAL if self.has_quoting else csv.QUOTE_NONE,
@@ -225,8 +225,14 @@ class TextFile(Source):
         if not self.has_quoting:
             unquoted = np.frompyfunc(_unquoted, 1, 1)
             columns = [unquoted(c) if c.dtype == object else c for c in columns]
-        texts = chain.from_iterable(c for c in columns if c.dtype == object)
-        quoted = [t for t in texts if isinstance(t, str) and self.delimiter in t]
+        quoted = [
+            cell
+            for column in columns
+            if column.dtype == object
+            and self.delimiter in "".join(map(str, set(column.tolist())))
+            for cell in column
+            if isinstance(cell, str) and self.delimiter in cell
+        ]
         # Two stray quotation marks make one cell of all the rows between them.
         if any("\n" in t and t.count(self.delimiter) >= width - 1 for t in quoted):
             raise csv.Error

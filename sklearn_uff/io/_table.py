@@ -96,7 +96,7 @@ class _TableReader:
         if self.is_plain:
             if options.names_column is None and self.layout.names is None:
                 _checks.check_is_wide(self.cells, next(iter(naming), None), values)
-            self._check_text_rows(naming, values, n_text_rows)
+            self._check_text_rows(naming, values, samples, n_text_rows)
         data = read_values(self.cells, values, self.names)
         if self.is_plain and options.features == "rows":
             data = self._set_classes_aside(samples, data)
@@ -207,8 +207,10 @@ class _TableReader:
         cells, fixed = self.cells, self.layout.values
         first = next(iter(cells.columns))
         # Beside the names, a first column of row numbers is no sample.
-        is_beside = naming and first < naming[0] and not picked
-        if is_beside and (not self.titles[first] or cells.counts_rows(first)):
+        is_spare = not self.titles[first] or (
+            announces_names(self.titles[first]) and cells.counts_rows(first)
+        )
+        if is_spare and naming and first < naming[0] and not picked:
             self.excluded.add(first)
         ruled_out = {*naming, *self.excluded}
         stated = picked or fixed or list(cells.columns)
@@ -245,18 +247,19 @@ class _TableReader:
         return list(filter(is_sample, doubted))
 
     def _check_text_rows(
-        self, naming: Sequence[int], values: list[int], count: int
+        self, naming: Sequence[int], values: list[int], samples: Names, count: int
     ) -> None:
         """Refuse a second header; name the rows of text that are not classes."""
-        titles = as_names(self.titles[at] for at in values)
         stated, names = self.options.annotation_rows or (), []
         for place, row in enumerate(self.header.annotations[:count]):
             row = [as_text(cell) for cell in row] + [""] * len(self.titles)
             name, cells = row[naming[0] if naming else 0], [row[at] for at in values]
             if name in stated or CLASSES.fullmatch(simplified(name)):
                 continue
-            is_header = _rows.continues_header(titles, name, cells) or (
-                announces_names(name) and not announces_names(self.titles[0])
+            is_header = _rows.continues_header(samples, name, cells) or (
+                announces_names(name)
+                and not announces_names(self.titles[0])
+                and len(set(cells)) == len(cells)
             )
             if is_header and place == 0 and self.options.header_rows is None:
                 raise second_header_error(self.header)

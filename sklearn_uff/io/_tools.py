@@ -1,7 +1,7 @@
 """Tables that are known by their columns: one entry for each tool that writes them.
 
 Titles are matched whole, by regular expressions in which a space also stands for the
-point that R puts in its place.
+point that R puts in its place. Case matters only in a signature.
 """
 
 import re
@@ -91,7 +91,7 @@ TOOLS = [
     _MAXQUANT,
     Tool(
         "tmt-integrator",
-        signature=["ReferenceIntensity", "Index"],
+        signature=["Reference ?Intensity", "Index"],
         names=["Index"],
         annotations="RefD?Int_.*|NumberPSM|MaxPepProb",
         kind="logs",
@@ -104,7 +104,7 @@ TOOLS = [
             *["Peptide Sequence", "Sequence", "Protein", "Protein ID"],
         ],
         samples=[
-            f"{_NO_VARIANT}(.+) MaxLFQ (?:Razor )?Intensity",
+            f"{_NO_VARIANT}(.+) Max ?LFQ (?:Razor )?Intensity",
             rf"{_NO_VARIANT}(?!Razor Intensity)(.+?) (?:Razor )?Intensity",
         ],
         gaps=["0"],
@@ -183,17 +183,17 @@ _OTHER_QUANTITY = re.compile(r"\b(count|ratio|peptides)\b", re.IGNORECASE)
 _MERGED_COUNTS = re.compile(r"(salmon|rsem|kallisto).*counts", re.IGNORECASE)
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(f"^(?:{pattern.replace(' ', '[ .]')})$", re.MULTILINE)
+def _compiled(pattern: str, flags: re.RegexFlag) -> re.Pattern[str]:
+    return re.compile(f"^(?:{pattern.replace(' ', '[ .]')})$", flags)
 
 
 def _matching(pattern: str, titles: Row) -> dict[int, re.Match[str]]:
-    matches = map(_compiled(pattern).fullmatch, titles)
+    matches = map(_compiled(pattern, re.IGNORECASE).fullmatch, titles)
     return {at: match for at, match in enumerate(matches) if match}
 
 
 def _has_all(signature: Sequence[str], lines: str) -> bool:
-    return all(_compiled(title).search(lines) for title in signature)
+    return all(_compiled(title, re.MULTILINE).search(lines) for title in signature)
 
 
 def _naming_columns(tool: Tool, titles: Row) -> list[int] | None:
