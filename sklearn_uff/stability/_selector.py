@@ -315,7 +315,8 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
                 "The selection does not replicate: disjoint halves of the samples "
                 f"share {replication.overlap:.0%} of their lists, and random lists "
                 f"{replication.chance:.0%}. It may be noise, so only features that "
-                "replicate in every split count as stable."
+                "replicate in every split count as stable, and the best one is kept "
+                "if there are none."
             )
         elif self.replicates_ is None and failures:
             problem = (
