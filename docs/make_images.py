@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from sklearn_uff import (
     PerturbationStability,
     QuantumClustering,
+    SAMSelector,
     UDOOutlierDetector,
     UFFSelector,
     plot,
@@ -37,7 +38,7 @@ def save(name: str, size: tuple[float, float], draw: Callable[[Figure], Any]) ->
 
 def jaccard(X: np.ndarray, y: np.ndarray) -> float:
     """The papers' quality: how well Quantum Clustering finds the classes."""
-    return pair_jaccard_score(y, QuantumClustering().fit_predict(X))
+    return pair_jaccard_score(y, QuantumClustering(n_components=5).fit_predict(X))
 
 
 def plots() -> None:
@@ -57,6 +58,11 @@ def plots() -> None:
 
     def heatmap(ax: Any, **options: Any) -> None:
         plot.HeatmapDisplay.from_estimator(selector, X, labels=labels, ax=ax, **options)
+
+    def volcano(ax: Any) -> None:
+        pair = np.isin(labels, ["EWS", "RMS"])
+        sam = SAMSelector(random_state=0).fit(np.log2(X[pair]), labels[pair])
+        plot.VolcanoDisplay.from_estimator(sam, ax=ax)
 
     def features(figure: Figure) -> None:
         left, right = figure.subfigures(1, 2)
@@ -99,6 +105,7 @@ def plots() -> None:
 
     save("scores", ONE, lambda figure: scores(figure.subplots()))
     save("outliers", ONE, lambda figure: outliers(figure.subplots()))
+    save("volcano", ONE, lambda figure: volcano(figure.subplots()))
     save("heatmap", (8.0, 6.4), lambda figure: heatmap(figure.subplots()))
     for draw in features, stability, quality, components:
         save(draw.__name__, TWO, draw)

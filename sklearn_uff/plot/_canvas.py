@@ -70,9 +70,12 @@ def name_ticks(ax: Axes, places: ArrayLike, texts: list[str]) -> None:
 
 
 def log_ticks(ax: Axes, values: ArrayLike, pattern: str) -> None:
-    """Make the horizontal axis logarithmic, with ticks at up to ten of the values."""
-    ticks = np.unique(values)
-    ticks = ticks[:: -(-ticks.size // 10)]
+    """Make the horizontal axis logarithmic, with ticks at values that have room."""
+    distinct = np.unique(values).tolist()
+    ticks, least_ratio = distinct[:1], (distinct[-1] / distinct[0]) ** (1 / 10)
+    for value in distinct[1:]:
+        if value >= least_ratio * ticks[-1]:
+            ticks.append(value)
     ax.set_xscale("log")
     ax.set_xticks(ticks, map(pattern.format, ticks))
     ax.minorticks_off()

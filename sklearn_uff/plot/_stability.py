@@ -10,6 +10,7 @@ import numpy as np
 from .._utils.checks import check_number, check_option
 from .._utils.typing import BoolArray, FloatArray, IntArray, Table
 from ._canvas import (
+    BLUE,
     GREY,
     MARKERS,
     PALETTE,
@@ -53,11 +54,14 @@ class StabilityDisplay:
         The stability that a feature needs.
     feature_names : array-like of shape (n_features,), default=None
         Names, shown for up to 30 features.
+    unreplicated : ndarray of shape (n_features,), default=None
+        The mask of the features that reach `threshold`, but that disjoint halves of the
+        samples do not both select.
 
     Attributes
     ----------
     points_ : list of matplotlib Line2D
-        The features inside and outside the unperturbed list.
+        The features in the unperturbed list, those that do not replicate, and the rest.
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
 
@@ -81,12 +85,14 @@ class StabilityDisplay:
         baseline: BoolArray,
         threshold: float = np.nan,
         feature_names: ArrayLike | None = None,
+        unreplicated: BoolArray | None = None,
     ) -> None:
         self.stability = stability
         self.ranks = ranks
         self.baseline = baseline
         self.threshold = threshold
         self.feature_names = feature_names
+        self.unreplicated = unreplicated
 
     @classmethod
     def from_estimator(
@@ -109,6 +115,7 @@ class StabilityDisplay:
         """
         require_fitted(estimator, "stability_scores_", "PerturbationStability")
         by_count = estimator.n_features_to_select != "auto"
+        frequent = estimator.stability_scores_ >= estimator.min_stability
         return cls(
             stability=estimator.stability_scores_,
             ranks=estimator.ranks_,
@@ -117,6 +124,7 @@ class StabilityDisplay:
             feature_names=names_of_features(
                 feature_names, estimator, estimator.n_features_in_
             ),
+            unreplicated=frequent & ~estimator.stable_,
         ).plot(**options)
 
     def plot(self, ax: Axes | None = None, *, max_features: int | None = None) -> Self:
@@ -140,9 +148,15 @@ class StabilityDisplay:
         ax = new_axes() if ax is None else ax
         places, values = np.arange(shown.size) + 1, self.stability[shown]
         listed = self.baseline[shown]
+        failed = (
+            np.zeros_like(listed)
+            if self.unreplicated is None
+            else self.unreplicated[shown]
+        )
         groups = [
-            ("In the unperturbed list", listed, RED),
-            ("Not in it", ~listed, GREY),
+            ("In the unperturbed list", listed & ~failed, RED),
+            ("Does not replicate", failed, BLUE),
+            ("Not in the list", ~listed & ~failed, GREY),
         ]
         self.points_ = [
             draw_stems(
@@ -159,7 +173,7 @@ class StabilityDisplay:
             name_ticks(ax, places, short_names(names, shown))
         ax.set_ylim(-0.02, 1.04)
         finish(ax, "Features, by stability", "Share of the runs that select it")
-        add_legend(ax, "above")
+        add_legend(ax, "above", ncols=2 if failed.any() else 3)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 
@@ -216,14 +230,16 @@ class PerturbationDisplay:
         require_fitted(estimator, "results_", "PerturbationStability")
         return cls(results=estimator.results_).plot(**options)
 
-    def plot(self, ax: Axes | None = None, *, measure: str = "similarity") -> Self:
+    def plot(self, ax: Axes | None = None, *, measure: str = "auto") -> Self:
         """Draw the curves.
 
         Parameters
         ----------
         ax : matplotlib Axes, default=None
             Where to draw; by default a new figure.
-        measure : {"similarity", "quality", "nogueira", "nrmse"}, default="similarity"
+        measure : str, default="auto"
+            "similarity", "quality", "nogueira" or "nrmse". "auto" is the first or, for
+            results without a selector, the last.
             Similarity and quality have a band of one standard deviation, and
             Nogueira's index its 95% interval. Quality needs a ``quality_func``; it is
             drawn solid for the selected features and dashed for all.
@@ -232,8 +248,10 @@ class PerturbationDisplay:
         -------
         PerturbationDisplay
         """
-        check_option("measure", measure, _MEASURES)
+        check_option("measure", measure, ["auto", *_MEASURES])
         table = self.results
+        if measure == "auto":
+            measure = "similarity" if "mean_similarity" in table else "nrmse"
         values, low, high = _estimates(table, measure)
         known = np.isfinite(values)
         keys = list(zip(table["perturbation"], table["imputer"], strict=True))
@@ -256,7 +274,7 @@ class PerturbationDisplay:
             ax.plot([], "--", color=GREY, lw=1, label="On all features")
         if measure in ("similarity", "nogueira"):
             ax.set_ylim(min(0.5, np.fmin(values, low)[known].min() - 0.03), 1.02)
-        log_ticks(ax, percent, "{:g}%")
+        log_ticks(ax, percent, "{:.3g}%")
         finish(ax, "Data lost", _MEASURES[measure])
         add_legend(ax, "beside" if measure == "quality" else "best")
         self.ax_, self.figure_ = ax, ax.figure

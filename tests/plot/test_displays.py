@@ -40,7 +40,6 @@ def fit():
         random_state=0,
     )
     sam = SAMSelector(random_state=0).fit(X, np.where(data.target, "$\\a$", "_b"))
-    sam.mean_differences_ = sam.statistics_
     return SimpleNamespace(
         sam=sam,
         X=X,
@@ -282,3 +281,54 @@ def test_matplotlib_is_needed_only_to_draw():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stderr.endswith('pip install "sklearn-uff[app]"\n')
+
+
+def test_outliers_are_coloured_by_reason_and_a_dead_one_leaves_room():
+    X = make_expression(30, 80, n_outliers=1, random_state=0).data
+    X[2], X[5] = 0, X[5] - 3
+    detector = UDOOutlierDetector().fit(X)
+    display = plot.OutlierDisplay.from_estimator(detector)
+    rows = {line.get_label(): line.get_xdata().tolist() for line in display.points_}
+    assert (rows["Dead (1)"], rows["Dim (1)"]) == ([2], [5])
+    assert_array_equal(display.degrees > display.threshold, detector.reasons_ != "")
+    assert display.ax_.get_ylim()[1] < 6 * display.threshold
+
+
+def test_the_papers_rule_is_drawn_on_the_degrees(fit):
+    detector = UDOOutlierDetector(n_std=1).fit(fit.X)
+    display = plot.OutlierDisplay.from_estimator(detector)
+    assert_array_equal(display.degrees, detector.outlier_degree_)
+    assert display.cut_.get_ydata()[0] == detector.threshold_
+
+
+def test_features_that_do_not_replicate_are_set_apart():
+    X = np.random.default_rng(0).normal(size=(12, 80))
+    stable = PerturbationStability(
+        perturbations="samples", rates=[0.1], n_splits=5, random_state=0
+    )
+    with pytest.warns(UserWarning, match="replicat|stab"):
+        stable.fit(X)
+    display = plot.StabilityDisplay.from_estimator(stable, max_features=80)
+    counts = {line.get_label(): line.get_xdata().size for line in display.points_}
+    frequent = np.count_nonzero(stable.stability_scores_ >= 0.8)
+    assert counts["Does not replicate"] == frequent - stable.stable_.sum() > 0
+
+
+@pytest.mark.parametrize("height", ["statistic", "q_value"])
+def test_volcano_puts_each_call_on_its_classs_side(height):
+    X = np.random.default_rng(1).normal(size=(20, 200))
+    X[10:, :20] += 4
+    X[:10, 20:30] += 4
+    sam = SAMSelector(random_state=0).fit(X, np.repeat(["a", "b"], 10))
+    display = plot.VolcanoDisplay.from_estimator(sam, height=height)
+    differences = X[10:].mean(axis=0) - X[:10].mean(axis=0)
+    heights = (
+        abs(sam.statistics_) if height == "statistic" else -np.log10(sam.q_values_)
+    )
+    for line, name, side in zip(display.points_, "ab", [-1, 1], strict=False):
+        called = sam.significant_ & (side * differences > 0)
+        assert line.get_label() == f"Higher in {name} ({called.sum()})"
+        assert_allclose(line.get_xydata(), np.c_[differences, heights][called])
+
+    three = sam.fit(X, np.arange(20) // 7)
+    assert len(plot.VolcanoDisplay.from_estimator(three).points_) == 2
