@@ -200,6 +200,9 @@ def _as_logs(data: Excerpt) -> DataKind | None:
         return DataKind(
             "logs", f"{reason}, though a few are as high as intensities", True
         )
+    if data.zero_share == 0 and _tail(data) > 2:
+        reason = f"the values end near {_about(top)}, though as skewed as intensities"
+        return DataKind("logs", reason, True)
     if data.whole_share == 1:
         return DataKind("logs", f"{reason}, though they are whole, like counts", True)
     return DataKind("logs", reason)
@@ -210,7 +213,7 @@ def _linear(data: Excerpt) -> DataKind:
     lowest, largest, whole = data.positive[0], data.values[-1], data.whole_share == 1
     if data.values[0] == 0 and not whole and (counts := _as_scaled_counts(data)):
         return counts
-    reason = f"the values run from about {_about(lowest)} to {_about(largest)}"
+    reason = f"the values look linear, from about {_about(lowest)} to {_about(largest)}"
     if data.values[0] == 0:
         reason += ", with zeros that stand for gaps"
     if largest <= _LARGEST_LOG_COUNT:
@@ -220,7 +223,7 @@ def _linear(data: Excerpt) -> DataKind:
     elif whole and lowest < 100 and not data.is_floored:
         rival = "counts of abundant features"
     else:
-        return DataKind("intensities", f"{reason}, on a linear scale")
+        return DataKind("intensities", reason)
     return DataKind("intensities", f"{reason}, though they may be {rival}", True)
 
 
