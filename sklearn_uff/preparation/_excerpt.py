@@ -5,11 +5,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.frames import is_dask
-from .._utils.typing import FloatArray
+from .._matrix import check_matrix
+from .._utils.frames import is_dask, is_dense_frame
+from .._utils.typing import FloatArray, MatrixLike
 
 #: The rules read shares and quantiles, which this many rows and columns pin down.
 _ROWS, _COLUMNS = 100, 5000
+
+
+def as_matrix(X: MatrixLike) -> Any:
+    """Validate `X` without reading it, nor looping over the columns of a frame."""
+    if is_dense_frame(X) and (values := X.to_numpy()).dtype.kind in "fiu":
+        X = values
+    return check_matrix(X, min_size=1)
 
 
 class Excerpt:

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._matrix import check_matrix
 from .._utils.typing import MatrixLike
-from ._excerpt import Excerpt, quantile
+from ._excerpt import Excerpt, as_matrix, quantile
 
 KINDS = ("counts", "cells", "intensities", "logs", "proportions")
 
@@ -77,7 +76,7 @@ def detect_kind(X: MatrixLike) -> DataKind:
     >>> print(detect_kind([[0, 12, 950], [1, 30, 700]]))
     The kind of data is 'counts', because the values are whole numbers that start at 0.
     """
-    data = Excerpt(check_matrix(X, min_size=1))
+    data = Excerpt(as_matrix(X))
     if not data.values.size or data.values[0] == data.values[-1]:
         return DataKind("logs", "the values do not vary, so any kind fits", True)
     if data.values[0] < 0:

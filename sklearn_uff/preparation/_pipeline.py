@@ -8,14 +8,13 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from .._matrix import check_matrix
 from .._utils.checks import check_option
 from .._utils.errors import Parameter, ParameterWarning
 from .._utils.frames import is_dask
 from .._utils.typing import MatrixLike
 from ..impute import CensoredImputer
 from ..preprocessing import DetectionFilter, Log2Transformer, SampleNormalizer
-from ._excerpt import Excerpt
+from ._excerpt import Excerpt, as_matrix
 from ._kind import KINDS, DataKind, detect_kind
 
 
@@ -29,7 +28,7 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
 
     Parameters
     ----------
-    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+    X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
         The values as they were stored.
     kind : str, default="auto"
         What the values are; "auto" asks :func:`detect_kind`.
@@ -41,8 +40,8 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
         - "logs" and "proportions": "impute" alone. Zeros far below all the other
           logarithms are gaps.
 
-        Counts get "impute" too if they have gaps. Sparse input stays sparse, and is
-        not imputed.
+        Counts get "impute" too if they have gaps. Sparse input stays sparse and Dask
+        input lazy; neither is imputed.
 
     Returns
     -------
@@ -67,7 +66,7 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
                     ('log', Log2Transformer(pseudocount=1))])
     """
     check_option("kind", kind, ["auto", *KINDS])
-    X = check_matrix(X, min_size=1)
+    X = as_matrix(X)
     data_kind = detect_kind(X) if kind == "auto" else DataKind(kind, "it was given")
     if data_kind.unclear:
         warnings.warn(

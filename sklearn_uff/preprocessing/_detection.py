@@ -1,16 +1,24 @@
 """Dropping the features that were barely seen."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
+from .._matrix import check_matrix
 from .._utils.checks import check_count
+from .._utils.frames import is_dask
 from .._utils.selector import SupportMixin
-from .._utils.typing import MatrixLike
-from ._values import count_positive, refuse_infinity, validate_values
+from .._utils.typing import IntArray, MatrixLike
+from ._values import (
+    count_positive,
+    map_rows,
+    refuse_infinity,
+    validate_lazy,
+    validate_values,
+)
 
 
 class DetectionFilter(SupportMixin, BaseEstimator):
@@ -62,7 +70,7 @@ class DetectionFilter(SupportMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
             Values on a linear scale.
         y : None
             Ignored.
@@ -73,9 +81,11 @@ class DetectionFilter(SupportMixin, BaseEstimator):
             The fitted filter.
         """
         check_count("min_samples", self.min_samples)
-        X = validate_values(self, X, reset=True, copy=False)
-        refuse_infinity(X)
-        self.n_detected_ = count_positive(X, axis=0)
+        if is_dask(X):
+            X = validate_lazy(self, X, reset=True)
+        else:
+            X = validate_values(self, X, reset=True, copy=False)
+        self.n_detected_ = np.sum(map_rows(_count_detected, X), axis=0)
         if isinstance(self.min_samples, int | np.integer):
             required = min(int(self.min_samples), math.ceil(X.shape[0] / 2))
         else:  # rounded first, or 0.1 * 30 = 3.0000000000000004 would ask for 4
@@ -84,9 +94,31 @@ class DetectionFilter(SupportMixin, BaseEstimator):
         self.support_ = self.n_detected_ >= self.min_samples_
         return self
 
+    def transform(self, X: MatrixLike) -> MatrixLike:
+        """Keep the detected features, in their original order.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
+            The data.
+
+        Returns
+        -------
+        {ndarray, sparse matrix, Dask array} of shape (n_samples, n_kept)
+            Its kept columns. A Dask array stays lazy.
+        """
+        columns = self.get_support(indices=True)
+        X = check_matrix(X, self, reset=False, min_size=1)
+        return X.take(columns, axis=1) if isinstance(X, np.ndarray) else X[:, columns]
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def _count_detected(X: Any) -> IntArray:
+    refuse_infinity(X)
+    return count_positive(X, axis=0)

@@ -8,14 +8,21 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, 
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._matrix import check_matrix
 from .._utils.checks import check_flag, check_number
 from .._utils.errors import Parameter, ParameterError
 from .._utils.frames import is_dask
 from .._utils.gaps import with_nan_gaps
 from .._utils.migration import MigrationMixin
 from .._utils.typing import FloatArray, MatrixLike
-from ._values import least, row_totals, scale_rows, stored, validate_values
+from ._values import (
+    least,
+    row_totals,
+    scale_rows,
+    stored,
+    validate_lazy,
+    validate_values,
+    whole_rows,
+)
 
 #: The learned floor of positive data leaves out the lowest thousandth, whose
 #: logarithms can be far below the rest.
@@ -157,10 +164,8 @@ class Log2Transformer(
         from dask.array.utils import meta_from_array
 
         self._check_parameters()
-        X = check_matrix(X, self, reset=reset, min_size=1)
-        X = X.astype(np.float32 if X.dtype == np.float32 else np.float64)
-        if self.per_million and X.numblocks[1] > 1:
-            X = X.rechunk({0: "auto", 1: -1})
+        X = validate_lazy(self, X, reset=reset)
+        X = whole_rows(X) if self.per_million else X
         if reset and self._learns():
             learned = clone(self).fit(_some_rows(X).compute())
             self.floor_, self.missing_values_ = learned.floor_, learned.missing_values_

@@ -1,5 +1,7 @@
 """Removing each sample's sequencing depth or overall level."""
 
+from copy import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,14 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.checks import check_option
 from .._utils.errors import Parameter, ParameterError
+from .._utils.frames import is_dask
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 from ._values import (
     count_positive,
     least,
+    map_rows,
     refuse_infinity,
     row_totals,
     scale_rows,
+    validate_lazy,
     validate_values,
+    whole_rows,
 )
 
 #: A median of fewer ratios than this says more about those features than the sample.
@@ -101,7 +107,7 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
             Counts or, with "median", dense logarithms.
         y : None
             Ignored.
@@ -119,42 +125,44 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
             Training samples or new ones.
 
         Returns
         -------
-        {ndarray, sparse matrix} of shape (n_samples, n_features)
-            float32 if `X` is, and float64 otherwise. CSR and CSC keep their format.
+        {ndarray, sparse matrix, Dask array} of shape (n_samples, n_features)
+            float32 if `X` is, and float64 otherwise. CSR and CSC keep their format,
+            and a Dask array stays lazy.
         """
         check_is_fitted(self)
-        X = self._validate(X, reset=False, copy=True)
-        if self.method == "total":
-            return self._remove(X, _log2(row_totals(X) / self.reference_))
-        return self._remove(X, _row_medians(self._anchor_logs(X) - self.reference_))
+        return self._normalize(self._validate(X, reset=False, copy=True))
 
     def fit_transform(self, X: MatrixLike, y: object = None) -> MatrixLike:
         """Learn the reference, and bring each training sample to its level.
 
         Parameters
         ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
             Counts or, with "median", dense logarithms.
         y : None
             Ignored.
 
         Returns
         -------
-        {ndarray, sparse matrix} of shape (n_samples, n_features)
+        {ndarray, sparse matrix, Dask array} of shape (n_samples, n_features)
             As from `transform`.
         """
         X = self._validate(X, reset=True, copy=True)
         self._learn(X)
-        return self._remove(X, self.levels_)
+        return self._normalize(X) if is_dask(X) else self._remove(X, self.levels_)
 
     def _validate(self, X: MatrixLike, *, reset: bool, copy: bool) -> Any:
         check_option("method", self.method, ["median_ratio", "total", "median"])
-        X = validate_values(self, X, reset=reset, copy=copy)
+        if is_dask(X):
+            return whole_rows(validate_lazy(self, X, reset=reset))
+        return self._checked(validate_values(self, X, reset=reset, copy=copy))
+
+    def _checked(self, X: Any) -> Any:
         refuse_infinity(X)
         if self.method == "median" and sparse.issparse(X):
             raise ValueError(
@@ -171,25 +179,46 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return X
 
     def _learn(self, X: Any) -> None:
-        if self.method == "median":
-            self.n_detected_ = X.shape[1] - np.isnan(X).sum(axis=1)
-        else:
-            self.n_detected_ = count_positive(X, axis=1)
-
+        counted = map_rows(partial(self._count, check=is_dask(X)), X)
+        self.n_detected_ = np.concatenate([by_row for by_row, _ in counted])
         if self.method == "total":
-            totals = row_totals(X)
+            totals = np.concatenate([totals for _, totals in counted])
             self.reference_: Any = (
                 np.median(totals[totals > 0]) if totals.any() else 1.0
             )
             self.levels_ = _log2(totals / self.reference_)
         else:
+            by_feature = np.sum([by_feature for _, by_feature in counted], axis=0)
             if self.method == "median":
-                self.anchors_ = _best_observed(X)
+                self.anchors_ = _best_observed(*by_feature)
             else:
-                self.anchors_ = _always_detected(X, int(np.sum(self.n_detected_ > 0)))
-            self.reference_, self.levels_ = _fit_levels(self._anchor_logs(X))
+                self.anchors_ = _always_detected(
+                    by_feature, int(np.sum(self.n_detected_ > 0))
+                )
+            logs = np.concatenate(map_rows(self._anchor_logs, X))
+            self.reference_, self.levels_ = _fit_levels(logs)
         if self.method != "median":
             self.size_factors_ = np.exp2(self.levels_)
+
+    def _count(self, X: Any, *, check: bool) -> tuple[IntArray, Any]:
+        """Return each row's number of detections, and the sums that `method` needs."""
+        if check:
+            self._checked(X)
+        if self.method == "total":
+            return count_positive(X, axis=1), row_totals(X)
+        if self.method == "median_ratio":
+            return count_positive(X, axis=1), count_positive(X, axis=0)
+        seen = ~np.isnan(X)
+        sums = X.sum(axis=0, dtype=np.float64, where=seen)
+        return seen.sum(axis=1), [seen.sum(axis=0), sums]
+
+    def _normalize(self, X: Any) -> MatrixLike:
+        if is_dask(X):
+            # Dask computes later, by when this normaliser may have been refitted.
+            return X.map_blocks(_normalize_chunk, copy(self), meta=X._meta)
+        if self.method == "total":
+            return self._remove(X, _log2(row_totals(X) / self.reference_))
+        return self._remove(X, _row_medians(self._anchor_logs(X) - self.reference_))
 
     def _anchor_logs(self, X: Any) -> FloatArray:
         if sparse.issparse(X):
@@ -213,9 +242,15 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-def _always_detected(counts: Any, n_samples: int) -> IntArray:
+def _normalize_chunk(chunk: Any, normalizer: SampleNormalizer) -> MatrixLike:
+    if not chunk.shape[0]:
+        return chunk
+    chunk = validate_values(BaseEstimator(), chunk, reset=True, copy=True)
+    return normalizer._normalize(normalizer._checked(chunk))
+
+
+def _always_detected(n_detected: IntArray, n_samples: int) -> IntArray:
     """Return the features seen in all `n_samples` or, if they are few, most often."""
-    n_detected = count_positive(counts, axis=0)
     always = np.flatnonzero(n_detected == max(n_samples, 1))
     if len(always) >= min(_FEWEST_ANCHORS, len(n_detected) / 2):
         return always
@@ -223,10 +258,9 @@ def _always_detected(counts: Any, n_samples: int) -> IntArray:
     return np.flatnonzero(n_detected >= max(cut, 1))
 
 
-def _best_observed(logs: FloatArray) -> IntArray:
+def _best_observed(n_observed: FloatArray, sums: FloatArray) -> IntArray:
     """Return the half of the features with the fewest gaps, then the highest means."""
-    n_observed = len(logs) - np.isnan(logs).sum(axis=0)
-    order = np.lexsort([-np.nansum(logs, axis=0, dtype=np.float64), -n_observed])
+    order = np.lexsort([-sums, -n_observed])
     best = order[: max(len(order) // 2, _ENOUGH_ANCHORS)]
     return np.sort(best[n_observed[best] > 0])
 

@@ -1,12 +1,14 @@
-"""Reading and rescaling a matrix in one way, whether it is dense or sparse."""
+"""Reading and rescaling a matrix in one way, whether it is dense, sparse or Dask."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from .._utils.frames import validate_wide
+from .._matrix import check_matrix
+from .._utils.frames import is_dask, validate_wide
 from .._utils.gaps import with_nan_gaps
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 
@@ -30,6 +32,31 @@ def validate_values(
     return X
 
 
+def validate_lazy(estimator: BaseEstimator, X: Any, *, reset: bool) -> Any:
+    """Return a Dask array as floats, without reading it."""
+    X = check_matrix(X, estimator, reset=reset, min_size=1)
+    return X.astype(np.float32 if X.dtype == np.float32 else np.float64)
+
+
+def whole_rows(X: Any) -> Any:
+    """Return a Dask array with no row split between chunks."""
+    return X.rechunk({0: "auto", 1: -1}) if X.numblocks[1] > 1 else X
+
+
+def map_rows(func: Callable[[Any], Any], X: Any) -> list[Any]:
+    """Return ``[func(X)]`` or, for a Dask array, `func` of each block of its rows."""
+    if not is_dask(X):
+        return [func(X)]
+    from dask import compute, delayed
+
+    def checked(block: Any) -> Any:
+        return func(validate_values(BaseEstimator(), block, reset=True, copy=False))
+
+    X = whole_rows(X)
+    blocks = zip(X.to_delayed().ravel(), X.chunks[0], strict=True)
+    return list(compute(*(delayed(checked)(block) for block, size in blocks if size)))
+
+
 def stored(X: Any) -> FloatArray:
     """Return the values that `X` holds in memory; writing to them changes `X`."""
     return X.data if sparse.issparse(X) else X
@@ -49,13 +76,24 @@ def count_positive(X: Any, axis: int) -> IntArray:
     """Count the values above zero in each column (`axis` 0) or row (`axis` 1)."""
     if not sparse.issparse(X):
         return (X > 0).sum(axis=axis, dtype=np.int32)
-    return _with_values(X, X.data > 0, np.float32).sum(axis=axis).astype(np.int32)
+    if axis == (X.format == "csr") and X.data.min(initial=1) > 0:
+        return np.diff(X.indptr)
+    # SciPy multiplies by ones several times faster than it sums.
+    positive = type(X)((X.data > 0, X.indices, X.indptr), X.shape, dtype=np.int32)
+    return (positive if axis else positive.T) @ np.ones(X.shape[axis], np.int32)
 
 
 def row_totals(X: Any) -> FloatArray:
     """Add up each row in float64, skipping gaps; no value may be negative."""
     if sparse.issparse(X):
-        return _with_values(X, np.fmax(X.data, 0), np.float64).sum(axis=1)
+        values = np.fmax(X.data, 0) if np.isnan(X.data.sum()) else X.data
+        if X.format == "csc":
+            return np.bincount(X.indices, values, X.shape[0]).astype(np.float64)
+        totals, filled = np.zeros(X.shape[0]), np.diff(X.indptr) > 0
+        totals[filled] = np.add.reduceat(
+            values, X.indptr[:-1][filled], dtype=np.float64
+        )
+        return totals
     totals = X.sum(axis=1, dtype=np.float64)
     with_gaps = np.isnan(totals)
     totals[with_gaps] = np.nansum(X[with_gaps], axis=1, dtype=np.float64)
@@ -71,10 +109,3 @@ def scale_rows(X: Any, factors: FloatArray) -> None:
         X.data *= factors.repeat(np.diff(X.indptr))
     else:
         X.data *= factors[X.indices]
-
-
-def _with_values(X: Any, values: Any, dtype: type) -> Any:
-    """Return a sparse array with other values in the cells of `X`."""
-    container = sparse.csr_array if X.format == "csr" else sparse.csc_array
-    values = values.astype(dtype, copy=False)
-    return container((values, X.indices, X.indptr), shape=X.shape)

@@ -18,7 +18,9 @@ FORMATS = [sparse.csr_matrix, sparse.csc_matrix, sparse.csr_array, sparse.csc_ar
 
 # The checks' data holds zeros, which the defaults refuse.
 @conformance_checks(
-    Log2Transformer(floor=0.01), Log2Transformer(pseudocount=1, per_million=True)
+    Log2Transformer(floor=0.01),
+    Log2Transformer(pseudocount=1, per_million=True),
+    Log2Transformer(floor="auto"),
 )
 def test_conformance(check):
     check()
@@ -109,3 +111,45 @@ def test_dask_values_are_checked_when_computed():
         result.compute()
     with pytest.raises(ValueError, match="`pseudocount`"):
         Log2Transformer(pseudocount=-1).fit(result)
+
+
+def test_the_learned_floor_is_the_size_of_the_negative_noise():
+    X = np.concatenate([[-30, -20, -10, 0, 5], np.arange(100, 120)]).reshape(5, 5)
+    logs = Log2Transformer(floor="auto", missing_values="auto").fit(X)
+    assert logs.floor_ == 20
+    assert_allclose(
+        2 ** logs.transform([[0, -7, 19, 21, 1e4]]), [[20, 20, 20, 21, 1e4]]
+    )
+
+
+def test_the_learned_floor_spares_three_quarters_of_the_positive_values():
+    assert Log2Transformer(floor="auto").fit([[-900, 1, 2, 3, 4, 5]]).floor_ == 2
+
+
+def test_zeros_are_gaps_where_nothing_is_negative():
+    logs = Log2Transformer(floor="auto", missing_values="auto").fit([[0, 4, 8]])
+    assert_array_equal(logs.transform([[0, -1, 16]]), [[nan, 2, 4]])
+    with pytest.raises(ValueError, match="No value is above zero"):
+        logs.fit([[0, nan]])
+
+
+def test_a_dask_array_gets_one_learned_floor():
+    X = np.random.default_rng(0).normal(100, 100, (12, 40))
+    logs = Log2Transformer(floor="auto", missing_values="auto")
+    lazy = logs.fit_transform(da.from_array(X, chunks=(5, 15)))
+    assert_array_equal(lazy.compute(), logs.fit_transform(X))
+
+
+def test_a_floor_that_flattens_the_values_is_refused_in_fit_alone():
+    ratios = np.linspace(0.1, 4, 40).reshape(4, 10)
+    with pytest.raises(ValueError, match="`floor=20` would flatten 100%"):
+        Log2Transformer(floor=20).fit_transform(ratios)
+    with pytest.raises(ValueError, match="would flatten 74%"):
+        Log2Transformer(floor=3.05, max_flattened=0.5).fit(ratios)
+    fitted = Log2Transformer(floor=20).fit(ratios * 100)
+    assert np.ptp(fitted.transform(ratios)) == 0
+
+
+def test_values_that_were_already_tied_do_not_count_as_flattened():
+    counts = [[0] * 97 + [2, 4, 8]]
+    assert Log2Transformer(floor=1, max_flattened=0).fit_transform(counts).sum() == 6
