@@ -13,13 +13,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import bdtrc, ndtri
 
 from .._utils.typing import FloatArray
 from ._arrays import locate, observed_means, zero_filled
 from ._censoring import (
     Curve,
     Gaps,
+    chance_of_loss,
     fit_curve,
     gap_moments,
     improve_offsets,
@@ -35,6 +36,8 @@ _N_GROUPS = 4
 _PRIOR_VALUES = 4
 #: Gaps count as censored if their predictions are this many standard errors low.
 _EVIDENCE = 3
+#: Random loss does not explain a number of gaps that it reaches this rarely.
+_UNLIKELY = 0.01
 #: Newton steps enough for the offset of a new sample to settle.
 _OFFSET_STEPS = 8
 #: Leverages are approximate, and errors are divided by one less the leverage.
@@ -64,6 +67,13 @@ def complete_censored(X: FloatArray, max_iter: int, tol: float) -> CensoredFit:
             if step < 3 or step % 3 == 1:  # it soon changes slowly, and is costly
                 curve = fit_curve(gaps, seen, offsets, curve)
             offsets[:] = improve_offsets(gaps, seen, curve, offsets)
+            if step == 1 and curve.slope:
+                limits = -(curve.intercept + offsets) / curve.slope
+                model.restart_low(
+                    chance_of_loss(gaps, curve, offsets),
+                    curve.loss,
+                    np.maximum(limits, seen.values[:, 0]),
+                )
         step += 1
         if model.step(curve, offsets) < tol:
             break
@@ -135,6 +145,24 @@ class _Completion:
         squares = 1 / self.dim_variances @ errors / kept**2
         self.scales = (squares + _PRIOR_VALUES) / (len(Z) + _PRIOR_VALUES)
         return float(np.sqrt(np.mean(moves**2 / gaps.variances)))
+
+    def restart_low(self, chances: FloatArray, loss: float, limits: FloatArray) -> None:
+        """Put at their samples' `limits` the gaps that are too many to be random.
+
+        A protein that is abundant in one group and absent from the other has two
+        accounts: many unlucky losses, or a large variance. Steps that start from the
+        mean of its values never leave the first, though the second is far likelier.
+        """
+        by_feature = self.Z.T if self.wide else self.Z
+        features = self.observations if self.wide else self.dims
+        n_lost = np.rint(np.bincount(features, chances, len(by_feature))).astype(int)
+        switched = bdtrc(n_lost - 1, len(limits), loss) < _UNLIKELY
+        own = switched[features]
+        low = limits[self.gaps.samples[own]] - self.centres[self.dims[own]]
+        self.Z.put(self.cells[own], np.minimum(self.Z.take(self.cells[own]), low))
+        if self.wide:
+            scales = by_feature[switched].var(axis=1) / np.median(self.dim_variances)
+            self.scales[switched] = np.maximum(self.scales[switched], scales)
 
     def _fit_precision(self) -> tuple[FloatArray, FloatArray]:
         """Centre Z and set `dim_variances`; return H and the observations' weights."""

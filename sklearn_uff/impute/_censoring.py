@@ -75,6 +75,11 @@ def gap_moments(
     return gaps.means - k * h, gaps.variances + k * k * h * (a - h)
 
 
+def chance_of_loss(gaps: Gaps, curve: Curve, offsets: FloatArray) -> FloatArray:
+    """Return the probability that each gap is a random loss."""
+    return curve.loss / _terms(gaps, curve, offsets)[2]
+
+
 def fit_curve(gaps: Gaps, seen: Seen, offsets: FloatArray, start: Curve) -> Curve:
     """Return the curve of highest likelihood, given the samples' offsets."""
     n_gaps, n_seen = len(gaps.means), seen.weights.sum()

@@ -68,8 +68,8 @@ class Excerpt:
         for row in rows:
             steps = np.unique(row[row > 0])[:20]
             if len(steps) > 2:
-                multiples = steps / steps[0]
-                if np.abs(multiples - np.rint(multiples)).max() < 0.05:
+                reads = np.rint(multiples := steps / steps[0])
+                if np.diff(reads).all() and np.abs(multiples - reads).max() < 0.05:
                     units.add(steps[0])
         # A unit that the rows share is only the number of decimals in the file.
         return len(units) > max(1, len(rows) / 2)

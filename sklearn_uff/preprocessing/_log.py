@@ -285,8 +285,8 @@ def _check_flattening(values: FloatArray, floor: float, limit: float) -> None:
     flattened = distinct - np.count_nonzero(values > max(floor, lowest))
     if flattened > limit * distinct:
         raise ParameterError(
-            Parameter("floor", floor),
-            f" would flatten {flattened / distinct:.0%} of the values; their median "
+            Parameter("floor"),
+            f" of {floor:g} would flatten {flattened / distinct:.0%} of the values; their median "
             f"is {np.median(values[values > lowest]):.3g}. Lower it, or leave it out.",
         )
 

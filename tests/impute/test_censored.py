@@ -52,9 +52,9 @@ def test_its_error_over_that_of_bpca_on_real_data(load_matrix, cause, most):
 @pytest.mark.parametrize("shape", [(40, 400), (70, 70), (300, 30)])
 def test_old_and_new_rows_beat_the_feature_means(shape, cause):
     X, truth, hidden = hide(draw(*shape), cause, np.random.default_rng(0))
-    fitted = CensoredImputer().fit(X[:-10])
+    fitted = CensoredImputer().fit(X[: (cut := len(X) * 3 // 4)])
     filled = fitted.transform(X)
-    for rows in slice(-10), slice(-10, None):
+    for rows in slice(cut), slice(cut, None):
         cells = truth[rows], hidden[rows]
         baseline = fill_error(fitted.feature_means_, *cells)
         assert fill_error(filled[rows], *cells) < 0.9 * baseline

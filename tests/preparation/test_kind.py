@@ -104,7 +104,7 @@ def test_forms_of_other_data(data_folder, name, convert, kind):
     ("X", "rival"),
     [
         (np.resize([0, 1, 2, 1], (5, 7)), "counts"),
-        (np.resize([0.7, 0.9, 1.1, 1.4], (5, 7)), "logs"),
+        (np.geomspace(0.7, 1.4, 35).reshape(5, 7), "logs"),
         (np.resize([-300.5, 20, 280], (5, 7)), "intensities"),
         (np.resize([0, 0.2, 31.7, 950.1], (5, 7)), "intensities"),
         (np.full((2, 2), np.nan), "any kind"),

@@ -142,7 +142,7 @@ def test_a_dask_array_gets_one_learned_floor():
 
 def test_a_floor_that_flattens_the_values_is_refused_in_fit_alone():
     ratios = np.linspace(0.1, 4, 40).reshape(4, 10)
-    with pytest.raises(ValueError, match="`floor=20` would flatten 100%"):
+    with pytest.raises(ValueError, match="`floor` of 20 would flatten 100%"):
         Log2Transformer(floor=20).fit_transform(ratios)
     with pytest.raises(ValueError, match="would flatten 74%"):
         Log2Transformer(floor=3.05, max_flattened=0.5).fit(ratios)

@@ -110,7 +110,7 @@ def test_counts_with_gaps_are_filled():
 
 
 def test_an_unclear_kind_warns_unless_it_is_given():
-    X = np.resize([0.7, 0.9, 1.1, 1.4], (5, 7))
+    X = np.geomspace(0.7, 1.4, 35).reshape(5, 7)
     with pytest.warns(UserWarning, match="may be 'intensities'.* Set `kind`"):
         make_preparation(X)
     assert list(make_preparation(X, kind="logs").named_steps) == ["impute"]

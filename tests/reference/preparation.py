@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 
 def size_factors(training, samples):
-    """Each sample's median ratio to the geometric means of the features with no zero."""
+    """Each sample's median ratio to the geometric means of features with no zero."""
     means = {
         feature: statistics.fmean(map(math.log, column))
         for feature, column in enumerate(np.transpose(training))
@@ -27,7 +27,7 @@ def size_factors(training, samples):
 
 
 def hide(X, cause, rng):
-    """Choose cells to hide: a tenth at "random", the "censored" lowest fifth, or "mixed".
+    """Hide a tenth of the cells at "random", the "censored" low fifth, or "mixed".
 
     A feature keeps at least three values, as it does after the preparation's filter.
     Returns the matrix with gaps, the truth and the mask, without the other features.
