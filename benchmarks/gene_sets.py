@@ -22,6 +22,7 @@ from sklearn_uff._utils.typing import FloatArray, IntArray
 from sklearn_uff.genesets import GeneSets, enrich
 from tests.gene_sets_data import go_files, load_frame, load_go, read_with_goatools
 from tests.memory import peak_megabytes
+from tests.sam_data import planted
 
 from .harness import print_table, race, run_parts, seconds
 
@@ -48,16 +49,6 @@ def samr_seconds(X: FloatArray, y: IntArray, n_permutations: int) -> float:
         Path(folder, "sam.R").write_text(SAMR)
         command = ["Rscript", f"{folder}/sam.R", folder, str(n_permutations)]
         return float(subprocess.check_output(command))
-
-
-def planted(
-    n_samples: int, n_features: int, n_changed: int, shift: float = 1.0, seed: int = 0
-) -> tuple[FloatArray, IntArray]:
-    """Return noise whose first features go up and down, in turn, in class 1."""
-    X = np.random.default_rng(seed).normal(size=(n_samples, n_features))
-    y = np.arange(n_samples) % 2
-    X[y == 1, :n_changed] += np.resize([shift, -shift], n_changed)
-    return X, y
 
 
 def sam() -> None:

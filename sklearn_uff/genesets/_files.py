@@ -135,7 +135,5 @@ def read_obo(path: FilePath) -> Any:
             ) from None
     if default := graph.graph.get("default-namespace"):
         for tags in filter(None, graph.nodes.values()):
-            tags.setdefault(
-                "namespace", default[0]
-            )
+            tags.setdefault("namespace", default[0])
     return graph

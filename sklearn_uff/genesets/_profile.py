@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils.checks import check_number, check_option
 from .._utils.frames import validate_wide
+from .._utils.migration import MigrationMixin
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 from ..selection import SAMSelector
 from . import _modules
@@ -29,7 +30,7 @@ _SUMMARIES = {"mean": _modules.row_means, "median": _modules.row_medians}
 _DIRECTIONS = np.array(["up", "", "down"], dtype=object)
 
 
-class FunctionalProfile(TransformerMixin, BaseEstimator):
+class FunctionalProfile(MigrationMixin, TransformerMixin, BaseEstimator):
     """Summarise each sample over the gene sets that the selected genes enrich.
 
     The method of Wang et al. [1]_: select genes, find the modules (gene sets) that
@@ -283,6 +284,16 @@ class FunctionalProfile(TransformerMixin, BaseEstimator):
     def _input_names(self, given: ArrayLike | None) -> NDArray[np.object_]:
         # scikit-learn's only public way to check input names, or to make them up.
         return OneToOneFeatureMixin.get_feature_names_out(self, given)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_format": 2}
+
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        state = dict(state)
+        # In format 1, which has no mark, the default SAM assumed equal variances.
+        if state.pop("_format", 1) == 1 and state["selector"] is None:
+            state["selector"] = SAMSelector(equal_var=True, random_state=0)
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self._get_selector())

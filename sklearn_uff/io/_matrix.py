@@ -113,7 +113,7 @@ def read_matrix(
         feature_annotations, sample_annotations : dict of ndarray
             Everything else that the file says about them, by column name.
         format : str
-            "table", or one of the :doc:`known formats </guide/files>`.
+            "table", or one of the :doc:`known formats </guide/formats>`.
         kind : {"counts", "cells", "intensities", "logs"} or None
             What the values are, if the format tells, for ``make_preparation``.
         name : str

@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler
 from sklearn.svm import SVC
 
-from benchmarks.gene_sets import planted
 from sklearn_uff import (
     FunctionalProfile,
     Log2Transformer,
@@ -26,6 +25,7 @@ from sklearn_uff.genesets import GeneSets
 from tests.conformance import conformance_checks
 from tests.gene_sets_data import load_frame
 from tests.reference import gene_sets as reference
+from tests.sam_data import planted
 
 GENES = [f"G{i:03}" for i in range(200)]
 SETS = GeneSets(
@@ -262,3 +262,8 @@ def test_profiles_classify_like_genes_and_do_not_leak(name, go):
     rng = np.random.default_rng(0)
     shuffled = [score(profile, rng.permutation(y), 2) for _ in range(20)]
     assert abs(np.mean(shuffled) - 0.5) < 0.1
+
+
+def test_a_new_pickle_keeps_the_default_selector():
+    profile = pickle.loads(pickle.dumps(FunctionalProfile({"set": ["A"]})))
+    assert vars(profile) == vars(FunctionalProfile({"set": ["A"]}))
