@@ -286,8 +286,9 @@ def _check_flattening(values: FloatArray, floor: float, limit: float) -> None:
     if flattened > limit * distinct:
         raise ParameterError(
             Parameter("floor"),
-            f" of {floor:g} would flatten {flattened / distinct:.0%} of the values; their median "
-            f"is {np.median(values[values > lowest]):.3g}. Lower it, or leave it out.",
+            f" of {floor:g} would flatten {flattened / distinct:.0%} of the values; "
+            f"their median is {np.median(values[values > lowest]):.3g}. Lower it, or "
+            "leave it out.",
         )
 
 
