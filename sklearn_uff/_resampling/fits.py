@@ -97,7 +97,7 @@ def _reported(
 ) -> Iterator[Result]:
     """Yield each result, and tell the user of its warnings and of the progress."""
     n_workers = min(effective_n_jobs(n_jobs), total)
-    seconds_spent, is_estimated = 0.0, False
+    seconds_spent, is_estimated = 0.0, isinstance(outputs, list)  # then all is done
     outputs = progress(outputs, "Selecting", verbose=verbose, total=total)
     for n_done, (result, log, seconds) in enumerate(outputs, start=1):
         reissue(log)

@@ -41,21 +41,25 @@ class _Diversion:
         self._undo = ExitStack()
         self._show = _hooks._showwarnmsg
 
-    def receiver(self) -> Receiver:
-        """Return what takes this thread's warnings now."""
+    def _own_receiver(self) -> Receiver | None:
         receiver, display = getattr(self._thread, "state", (None, None))
         # The display changes when a wrapped estimator records warnings for itself.
-        if receiver is not None and display is _hooks._showwarnmsg_impl:
-            return receiver
-        return lambda origin, warning: self._show(
-            warnings.WarningMessage(warning, type(warning), *origin[:2])
-        )
+        return receiver if display is _hooks._showwarnmsg_impl else None
 
-    def _hook(self, message: warnings.WarningMessage) -> None:
+    def _display(self, origin: Origin, warning: Warning) -> None:
+        self._show(warnings.WarningMessage(warning, type(warning), *origin[:2]))
+
+    def receiver(self) -> Receiver:
+        """Return what takes this thread's warnings now."""
+        return self._own_receiver() or self._display
+
+    def _hook(self, message: Any) -> None:
+        if (receiver := self._own_receiver()) is None:
+            self._show(message)
+            return
         issuer = sys._getframe(1)
         issued_at = issuer.f_code.co_filename, issuer.f_lineno
-        warning: Any = message.message
-        self.receiver()(Origin(message.filename, message.lineno, issued_at), warning)
+        receiver(Origin(message.filename, message.lineno, issued_at), message.message)
 
     @contextmanager
     def __call__(self, receiver: Receiver) -> Iterator[None]:

@@ -11,7 +11,7 @@ from sklearn.metrics import pair_confusion_matrix
 from sklearn.utils import Bunch
 
 from .._utils.checks import check_number
-from .._utils.gaps import unmasked
+from .._utils.gaps import is_pandas, unmasked
 from .._utils.labels import refuse_missing
 
 
@@ -147,6 +147,10 @@ def nogueira_stability(supports: ArrayLike, *, confidence: float = 0.95) -> Bunc
         All are NaN where there is nothing to compare: with one run, or when every
         run selects everything, or nothing.
 
+    Notes
+    -----
+    Runs that share samples agree on noise too, so for them chance lies far above 0.
+
     References
     ----------
     Nogueira, Sechidis and Brown (2018). On the stability of feature selection
@@ -191,7 +195,7 @@ def nogueira_stability(supports: ArrayLike, *, confidence: float = 0.95) -> Bunc
 
 def _as_values(X: Any) -> np.ndarray:
     """Return an array with NaN for masked cells and for ``pandas.NA``."""
-    if hasattr(X, "iloc"):
+    if is_pandas(X):
         return X.to_numpy(np.float64, na_value=np.nan)
     return np.asarray(unmasked(X))
 
