@@ -1,158 +1,132 @@
-"""From a table's text to its columns, and from its columns to numbers."""
+"""A table's cells, while it is being sorted into names, values and annotations."""
 
-import re
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._utils.errors import Parameter, ParameterError
-from .._utils.typing import FloatArray
-from ._columns import Cells, filled
-from ._files import AmbiguousFileError
-from ._header import HEAD_COLUMNS, Header
-from ._model import Options
-from ._names import Names, as_text, listed
-from ._numbers import AMBIGUOUS, MISSING, Notation, find_decimal_mark, looks_measured
-from ._sources import Source
-from ._titles import CORNER
+from .._utils.errors import Parameter
+from .._utils.typing import BoolArray, FloatArray
+from ._model import Remark
+from ._names import Names, as_names, as_text
+from ._numbers import MISSING, Notation, looks_measured
+from ._sources import Row
 
-#: Keeping text as written is slow. A tool lists its names within this many columns,
-#: and then hundreds of columns about the samples.
-_LEADING_COLUMNS = 25
+#: A warning names this many rows or columns, which is all of them in any usual table.
+NAMED = 50
+#: A column is judged by about this many of its cells.
+_SAMPLED_CELLS = 300
 
 
-def read_cells(
-    source: Source,
-    header: Header,
-    options: Options,
-    text: Collection[int],
-    values: Sequence[int] | None,
-) -> Cells:
-    """Read the rows below the header, leaving out empty rows and margins.
-
-    The columns in `text` stay as written. `values` are those that the format fixes.
-    """
-    titles = header.titles
-    notation = _find_notation(source, header, options, values)
-    reach = HEAD_COLUMNS if values is None else _LEADING_COLUMNS
-    as_written = {0, *text, *_text_columns(header, reach)}.difference(values or ())
-    arrays = source.columns(
-        header.start, len(titles), as_written, notation, options.annotation_rows or ()
-    )
-    # A title that stands apart, with nothing below it, is a note.
-    columns = {
-        at: column
-        for at, column in enumerate(arrays)
-        if at in text
-        or (titles[at] and (at < 2 or titles[at - 1]))
-        or filled(column).any()
-    }
-    if len(columns) < 2:
-        raise ParameterError(
-            "found no table. It needs a header and at least two columns; name an "
-            "unusual separator with ",
-            Parameter("separator"),
-            ".",
-        )
-    cells = Cells(titles, columns, notation)
-    first, *others = columns.values()
-    empty = np.arange(len(first))
-    for column in reversed(others):
-        empty = empty[~filled(column[empty])]
-        if not empty.size:
-            return cells
-    kept = np.ones(len(first), bool)
-    kept[empty] = filled(first[empty], [""])
-    if not kept.all():
-        cells.keep_rows(kept)
-    return cells
+def sampled(column: NDArray[Any]) -> NDArray[Any]:
+    """Return cells from all along the last axis, enough to judge it by."""
+    return column[..., :: max(1, column.shape[-1] // _SAMPLED_CELLS)]
 
 
-def _text_columns(header: Header, reach: int) -> set[int]:
-    """Return the columns that may hold names, in which ``NA`` and ``007`` must last."""
-    titles = header.titles[:reach]
-    words = {
-        at
-        for row in header.body[:5]
-        for at, cell in enumerate(map(str.strip, row[: len(titles)]))
-        if cell not in MISSING and not looks_measured(cell)
-    }
-    return words | {
-        at for at, title in enumerate(header.titles) if CORNER.fullmatch(title.lower())
-    }
+def filled(column: NDArray[Any], blanks: Collection[str] = MISSING) -> BoolArray:
+    """Mask the cells that are no gaps."""
+    if column.dtype != object:
+        return column == column
+    return np.array([as_text(cell) not in blanks for cell in column], dtype=bool)
 
 
-def _find_notation(
-    source: Source, header: Header, options: Options, values: Sequence[int] | None
-) -> Notation:
-    missing = MISSING.union(options.missing)
-    if options.decimal is not None:
-        return Notation(options.decimal, True, missing)
-    places = (range(1, len(header.titles)) if values is None else values)[:HEAD_COLUMNS]
-    cells = [row[at].strip() for row in header.body for at in places if at < len(row)]
-    decimal = find_decimal_mark(cells)
-    # 980 beside 1.020 and 12.345: the points may well mark thousands.
-    if decimal is None and source.delimiter in ("\t", ";"):
-        doubtful = list(filter(AMBIGUOUS.fullmatch, cells))
-        if doubtful and any(re.fullmatch(r"[1-9]\d{0,2}", cell) for cell in cells):
-            raise _ambiguity("", doubtful[0])
-    return Notation(decimal or ".", False, missing)
+@dataclass
+class Cells:
+    """A table's cells below its header. A column goes by its place in the file."""
 
+    titles: Row
+    columns: dict[int, NDArray[Any]]
+    notation: Notation
+    #: The rows that describe the columns, as text.
+    annotations: list[Row]
+    #: The columns that name the rows, and the names of the rows that are left.
+    naming: Sequence[int] = ()
+    names: Names = field(init=False)
+    n_rows_set_aside: int = 0
+    remarks: list[Remark] = field(default_factory=list)
 
-def _ambiguity(place: str, cell: str) -> AmbiguousFileError:
-    return AmbiguousFileError(
-        f"{place}{cell!r} could be {cell.replace(',', '.')} or "
-        f"{re.sub('[.,]', '', cell)}. Set ",
-        Parameter("decimal"),
-        " to the file's decimal mark, '.' or ','.",
-        choices=".,",
-    )
+    def name_rows(self, naming: Sequence[int]) -> None:
+        """Name the rows by these columns, joined; with no column, number them."""
+        self.naming, parts = naming, [as_names(self.columns[at]) for at in naming]
+        if not parts:
+            self.names = as_names(range(1, len(next(iter(self.columns.values()))) + 1))
+        elif len(parts) == 1:
+            self.names = parts[0]
+        else:
+            rows = zip(*parts, strict=True)
+            self.names = as_names("_".join(filter(None, row)) for row in rows)
 
+    def remark(self, *parts: str | Parameter) -> None:
+        """Note a warning for the user."""
+        self.remarks.append(parts)
 
-def read_values(cells: Cells, values: Sequence[int], names: Names) -> FloatArray:
-    """Return the columns `values` as an array of shape (n_values, n_rows)."""
-    notation = cells.notation
-    data = np.empty((len(values), len(names)))
-    for place, at in enumerate(values):
-        column = cells.columns[at]
-        data[place], stray = notation.numbers(column)
-        if not cells.titles[at]:
-            row = int(filled(column).argmax())
-            raise ParameterError(
-                f"the column with {as_text(column[row])!r} in row {names[row]!r} has "
-                "no name. If the header takes several rows, list them in ",
-                Parameter("header_rows"),
-                "; to leave the column out, set ",
-                Parameter("annotation_columns", at + 1),
-                ".",
+    def drop(self, rows: BoolArray) -> None:
+        """Leave out the masked rows."""
+        if rows.all():
+            raise ValueError("there are no rows of data below the header.")
+        if rows.any():
+            self.names = self.names[~rows]
+            self.columns = {at: column[~rows] for at, column in self.columns.items()}
+            self.n_rows_set_aside += int(rows.sum())
+
+    def move_to_annotations(self, rows: BoolArray) -> None:
+        """Turn the masked rows into annotations of the columns."""
+        for row in np.flatnonzero(rows):
+            cells = {at: as_text(column[row]) for at, column in self.columns.items()}
+            self.annotations.append(
+                [cells.get(at, "") for at in range(len(self.titles))]
             )
-        if stray.any():
-            row = int(stray.argmax())
-            raise _stray_cell(cells, at, as_text(column[row]), names[row])
-    for code in notation.codes.values():
-        np.putmask(data, data == code, np.nan)
-    return data
+        self.drop(rows)
 
+    def annotation_rows(self, values: Sequence[int]) -> list[Row]:
+        """Return each annotation's name, followed by its cells for `values`."""
+        places = [*self.naming, 0][:1] + list(values)
+        padded = (row + [""] * len(self.titles) for row in self.annotations)
+        return [[as_text(row[at]) for at in places] for row in padded]
 
-def _stray_cell(cells: Cells, at: int, cell: str, name: str) -> ParameterError:
-    place = f"row {listed([name])}, column {listed([cells.titles[at]])}"
-    if AMBIGUOUS.fullmatch(cell):
-        return _ambiguity(f"in {place}, ", cell)
-    fault = f"{place} holds {listed([cell])}, which is not a finite number. "
-    if find_decimal_mark([cell]) not in (None, cells.notation.decimal):
-        return ParameterError(
-            f"{fault}The table needs one decimal mark throughout; name it with ",
-            Parameter("decimal"),
-            ".",
-        )
-    return ParameterError(
-        f"{fault}If it marks a gap, list it in ",
-        Parameter("missing"),
-        ". If its row or column is not data, list that in ",
-        Parameter("annotation_rows"),
-        " or ",
-        Parameter("annotation_columns"),
-        ", or pick the values with ",
-        Parameter("columns"),
-        ".",
-    )
+    def numbers(self, at: int) -> FloatArray:
+        """Return a sample of a column's values, with NaN for gaps and for words."""
+        numbers, stray = self.notation.numbers(sampled(self.columns[at]))
+        return np.where(stray, np.nan, numbers)
+
+    def is_empty(self, at: int) -> bool:
+        """Tell if a column has only gaps."""
+        column, gaps = self.columns[at], self.notation.missing
+        return not (filled(column[:10], gaps).any() or filled(column, gaps).any())
+
+    def holds_text(self, at: int) -> bool:
+        """Tell a column of text from one of values, some of which may be mistyped."""
+        if self.columns[at].dtype.kind in "fiu":
+            return False
+        column = self.columns[at]
+        texts = map(as_text, sampled(column))
+        cells = [text for text in texts if text not in self.notation.missing]
+        # The sample can miss all that a column of rare marks holds.
+        if not cells:
+            cells = list(map(as_text, column[filled(column, self.notation.missing)]))
+        words = [cell for cell in cells if not looks_measured(cell)]
+        if 2 * len(words) <= len(cells):
+            return False
+        # One or two words among numbers are marks such as "absent", however frequent.
+        return len(words) == len(cells) or len(set(words)) > 2
+
+    def holds_numbers(self, at: int) -> bool:
+        """Tell if over a quarter of a column's cells, gaps aside, are numbers."""
+        n_filled = filled(sampled(self.columns[at]), self.notation.missing).sum()
+        return bool(4 * np.isfinite(self.numbers(at)).sum() > n_filled)
+
+    def could_name(self, at: int) -> bool:
+        """Tell if a column holds text or whole numbers, as identifiers are."""
+        return self.holds_text(at) or not (self.numbers(at) % 1 > 0).any()
+
+    def has_words(self, at: int) -> bool:
+        """Tell if a column could name the rows, and could not be values."""
+        words = self.notation.numbers(self.columns[at][:1000])[1]
+        return bool(words.any()) and self.could_name(at)
+
+    def counts_rows(self, at: int) -> bool:
+        """Tell if a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
+        numbers = self.notation.numbers(self.columns[at][:1000])[0]
+        return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

@@ -8,8 +8,8 @@ from scipy.stats import rankdata
 
 from .._utils.errors import Parameter, ParameterError
 from .._utils.typing import BoolArray, FloatArray
-from ._columns import Cells, sampled
-from ._names import listed
+from ._cells import NAMED, Cells, sampled
+from ._names import Names, listed
 
 #: Over fewer rows, a correlation or a run of whole numbers comes about by chance.
 _LEAST_ROWS = 20
@@ -26,12 +26,11 @@ LONG_FORM = (
 )
 
 
-def check_is_wide(cells: Cells, names: int | None, values: Sequence[int]) -> None:
+def check_is_wide(cells: Cells, values: Sequence[int]) -> None:
     """Refuse a table with one row for each pair of a sample and a feature."""
-    if names is not None and not cells.counts_rows(names):
-        top = cells.columns[names][:100_000]
-        if len(set(top)) == len(top):
-            return
+    is_numbered = all(map(cells.counts_rows, cells.naming))
+    if not is_numbered and len(set(cells.names)) == len(cells.names):
+        return
     # With two columns of numbers, the first may be a key such as a time.
     has_numeric_key = len(values) == 2 and cells.could_name(values[0])
     measured = set(values[has_numeric_key:])
@@ -52,6 +51,17 @@ def check_is_wide(cells: Cells, names: int | None, values: Sequence[int]) -> Non
                 Parameter("names_column"),
                 ".",
             )
+
+
+def remark_on_samples(cells: Cells, samples: Names, fault: str) -> None:
+    """Name the columns that are read as samples in spite of a fault."""
+    if samples.size:
+        cells.remark(
+            f"The columns {listed(samples, NAMED)} are read as samples, but {fault}. "
+            "If they are not samples, list them in ",
+            Parameter("annotation_columns"),
+            ".",
+        )
 
 
 def empty_samples(data: FloatArray) -> BoolArray:

@@ -1,96 +1,25 @@
-"""Which of a plain table's columns names the rows, and which hold the values."""
+"""Which of a table's columns names the rows, and which hold the values."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._utils.errors import Parameter, ParameterError
-from .._utils.typing import BoolArray, FloatArray
+from ._cells import NAMED, Cells
+from ._checks import follows_samples
 from ._files import AmbiguousFileError
 from ._header import HEAD_COLUMNS
-from ._names import as_text, listed
-from ._numbers import MISSING, Notation, looks_measured
+from ._model import Options
+from ._names import listed
 from ._sources import Row
 from ._titles import announces_names
 
-#: A column is judged by about this many of its cells.
-_SAMPLED_CELLS = 300
+#: Titles of annotations that are everyday names of samples as well.
+_POSITIONS = ("start", "end", "stop")
+_ALSO_SAMPLES = (*_POSITIONS, "gc", "rt")
 
 
-def sampled(column: NDArray[Any]) -> NDArray[Any]:
-    """Return cells from all along the last axis, enough to judge it by."""
-    return column[..., :: max(1, column.shape[-1] // _SAMPLED_CELLS)]
-
-
-def filled(column: NDArray[Any], blanks: Collection[str] = MISSING) -> BoolArray:
-    """Mask the cells that are no gaps."""
-    if column.dtype != object:
-        return column == column
-    return np.array([as_text(cell) not in blanks for cell in column], dtype=bool)
-
-
-@dataclass
-class Cells:
-    """A table's cells below its header. A column goes by its place in the file."""
-
-    titles: Row
-    columns: dict[int, NDArray[Any]]
-    notation: Notation
-
-    def keep_rows(self, rows: slice | BoolArray) -> None:
-        """Drop all other rows."""
-        self.columns = {at: column[rows] for at, column in self.columns.items()}
-
-    def numbers(self, at: int) -> FloatArray:
-        """Return a sample of a column's values, with NaN for gaps and for words."""
-        numbers, stray = self.notation.numbers(sampled(self.columns[at]))
-        return np.where(stray, np.nan, numbers)
-
-    def is_empty(self, at: int) -> bool:
-        """Tell if a column has only gaps."""
-        column, gaps = self.columns[at], self.notation.missing
-        return not (filled(column[:10], gaps).any() or filled(column, gaps).any())
-
-    def holds_text(self, at: int) -> bool:
-        """Tell a column of text from one of values, some of which may be mistyped."""
-        if self.columns[at].dtype.kind in "fiu":
-            return False
-        column = self.columns[at]
-        texts = map(as_text, sampled(column))
-        cells = [text for text in texts if text not in self.notation.missing]
-        # The sample can miss all that a column of rare marks holds.
-        if not cells:
-            cells = list(map(as_text, column[filled(column, self.notation.missing)]))
-        words = [cell for cell in cells if not looks_measured(cell)]
-        if 2 * len(words) <= len(cells):
-            return False
-        # One or two words among numbers are marks such as "absent", however frequent.
-        return len(words) == len(cells) or len(set(words)) > 2
-
-    def holds_numbers(self, at: int) -> bool:
-        """Tell if over a quarter of a column's cells, gaps aside, are numbers."""
-        n_filled = filled(sampled(self.columns[at]), self.notation.missing).sum()
-        return bool(4 * np.isfinite(self.numbers(at)).sum() > n_filled)
-
-    def could_name(self, at: int) -> bool:
-        """Tell if a column holds text or whole numbers, as identifiers are."""
-        return self.holds_text(at) or not (self.numbers(at) % 1 > 0).any()
-
-    def has_words(self, at: int) -> bool:
-        """Tell if a column could name the rows, and could not be values."""
-        words = self.notation.numbers(self.columns[at][:1000])[1]
-        return bool(words.any()) and self.could_name(at)
-
-    def counts_rows(self, at: int) -> bool:
-        """Tell if a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
-        numbers = self.notation.numbers(self.columns[at][:1000])[0]
-        return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
-
-
-def locate(titles: Row, column: str, parameter: str) -> list[int]:
+def _locate(titles: Row, column: str, parameter: str) -> list[int]:
     """Return the columns that an option names, by title or by number from 1."""
     if column in titles:
         return [at for at, title in enumerate(titles) if title == column]
@@ -103,10 +32,38 @@ def locate(titles: Row, column: str, parameter: str) -> list[int]:
     )
 
 
+def stated_names(titles: Row, options: Options) -> list[int] | None:
+    """Return the column of names, or no column, if the user has said which."""
+    if options.names_column is None:
+        return None
+    if options.names_column == "0":
+        return []
+    return _locate(titles, options.names_column, "names_column")[:1]
+
+
+def stated_annotations(titles: Row, options: Options) -> set[int]:
+    """Return the columns that the user has set aside."""
+    stated = options.annotation_columns
+    return {at for one in stated for at in _locate(titles, one, "annotation_columns")}
+
+
+def stated_values(titles: Row, options: Options) -> list[int] | None:
+    """Return the columns that the user has picked, if any."""
+    if options.columns is None:
+        return None
+    picked = [at for at, title in enumerate(titles) if options.columns.search(title)]
+    if not picked:
+        raise ParameterError(
+            Parameter("columns"),
+            f" ({options.columns.pattern!r}) matches none of {listed(titles, 8)}.",
+        )
+    return picked
+
+
 def find_names(
     cells: Cells, picked: Sequence[int] | None, annotations: Collection[int]
-) -> int | None:
-    """Return the column that names the rows, if there is one."""
+) -> list[int]:
+    """Return the column that names the rows, or no column."""
     titles = cells.titles
     first, second, *_ = places = list(cells.columns)[:HEAD_COLUMNS]
     announced = [
@@ -120,13 +77,13 @@ def find_names(
             has_names = cells.holds_text(second) or (
                 second in announced and cells.has_words(second)
             )
-        return second if has_names and cells.counts_rows(first) else first
+        return [second if has_names and cells.counts_rows(first) else first]
     # A column such as "Class" gives way to one such as "Sample ID".
     order = [*announced, first] if first in annotations else [first, *announced]
     for at in filter(cells.has_words, order):
-        return at
+        return [at]
     if picked and first not in picked:
-        return first
+        return [first]
     if picked is None and first not in annotations and cells.could_name(first):
         raise AmbiguousFileError(
             f"the first column, {titles[first]!r}, could hold identifiers or values. "
@@ -134,20 +91,69 @@ def find_names(
             Parameter("names_column"),
             " to the column of names, or to 0 if there is none.",
         )
-    spare = (at for at in announced if at in annotations and at not in (picked or ()))
-    return next(spare, None)
+    return [at for at in announced if at in annotations and at not in (picked or ())][
+        :1
+    ]
 
 
-def find_values(cells: Cells, candidates: Sequence[int]) -> list[int]:
-    """Return the candidates but for the text before and after the numbers.
+def picked_values(cells: Cells, picked: Sequence[int]) -> list[int]:
+    """Return the picked columns but for those of text, which "." picks as well."""
+    text = set(filter(cells.holds_text, picked))
+    _remark_on_numbers(cells, text)
+    return [at for at in picked if at not in text]
+
+
+def find_values(
+    cells: Cells, candidates: Sequence[int], titled: Collection[int]
+) -> list[int]:
+    """Return the candidates that hold values. Those in `titled` look like annotations.
 
     Text amid the numbers stays, and so becomes an error: it is a spoilt sample, or it
     shows that the numbers on one side of it are annotations.
     """
-    text = set(filter(cells.holds_text, candidates))
+    if candidates and _is_index(cells, candidates[0]):
+        candidates = candidates[1:]
+    others = [at for at in candidates if at not in titled]
+    text = set(filter(cells.holds_text, others))
 
     def outermost(places: Sequence[int]) -> int:
         return next((at for at in places if not (at in text or cells.is_empty(at))), -1)
 
-    first, last = outermost(candidates), outermost(candidates[::-1])
-    return [at for at in candidates if at not in text or first < at < last]
+    first, last = outermost(others), outermost(others[::-1])
+    values = [at for at in others if at not in text or first < at < last]
+    values += [
+        at for at in candidates if at in titled and _is_sample(cells, at, values)
+    ]
+    _remark_on_numbers(cells, set(candidates).difference(values))
+    return sorted(values)
+
+
+def _is_index(cells: Cells, at: int) -> bool:
+    """Tell if a column before the names only numbers the rows."""
+    title = cells.titles[at]
+    is_numbered = not title or (announces_names(title) and cells.counts_rows(at))
+    return is_numbered and at < min(cells.naming, default=0)
+
+
+def _is_sample(cells: Cells, at: int, values: Sequence[int]) -> bool:
+    """Tell if the values of a column such as "Start" belie its title."""
+    title = cells.titles[at].lower()
+    if title not in _ALSO_SAMPLES or not values:
+        return False
+    column = cells.numbers(at)
+    if title in _POSITIONS and (column % 1 > 0).any():
+        return True
+    return follows_samples(column, np.array(list(map(cells.numbers, values[:NAMED]))))
+
+
+def _remark_on_numbers(cells: Cells, set_aside: Collection[int]) -> None:
+    titles = [cells.titles[at] for at in sorted(set_aside) if cells.holds_numbers(at)]
+    if titles:
+        cells.remark(
+            f"The columns {listed(titles, NAMED)} are read as annotations, though they "
+            "hold numbers. If any is data, pick the values with ",
+            Parameter("columns"),
+            "; if not, list them in ",
+            Parameter("annotation_columns"),
+            ".",
+        )

@@ -11,7 +11,7 @@ from ._header import Header, read_header
 from ._model import Matrix, Options
 from ._names import as_text
 from ._sources import Row, Source
-from ._table import Layout, read_table
+from ._table import read_fixed_table
 from ._tools import read_by_columns
 
 #: The Connectivity Map's mark for a gap in GCT 1.3.
@@ -33,10 +33,10 @@ def read_source(source: Source, options: Options) -> Matrix:
     """Read a table of any format, with its columns as the samples."""
     if options.header_rows is None and (format := announced_format(source)):
         readers = {"geo": read_series, "soft": read_data_set, "gct": _read_gct}
-        return readers[format](source, replace(options, features="rows"))
+        return readers[format](source, options)
     header = read_header(source, options.header_rows)
     if "GWEIGHT" in header.titles[:20] or suffix_of(source.path) in (".pcl", ".cdt"):
-        return _read_cluster(source, header, replace(options, features="rows"))
+        return _read_cluster(source, header, options)
     return read_by_columns(source, header, options)
 
 
@@ -55,9 +55,7 @@ def _read_gct(source: Source, options: Options) -> Matrix:
     (n_rows, n_columns, n_text, n_facts), rows = gct_annotations(source)
     header = replace(read_header(source, [3], n_facts), annotations=rows[1:])
     values = range(1 + n_text, len(header.titles))
-    matrix = read_table(
-        source, header, options, Layout([0], values, range(values.start))
-    )
+    matrix = read_fixed_table(source, header, options, [0], values, range(values.start))
     data = matrix.data
     size = data.shape[1] + matrix.n_rows_set_aside, len(data)
     is_whole = options.columns is None and not options.annotation_columns
@@ -84,6 +82,7 @@ def _read_cluster(source: Source, header: Header, options: Options) -> Matrix:
     skip = len(list(takewhile(lambda row: row[:1] in about_columns, header.body)))
     header = replace(header, start=header.start + skip, body=header.body[skip:])
     values = range(1 + max([names, *own]), len(titles))
-    layout = Layout([names], values, range(values.start))
-    matrix = read_table(source, header, options, layout)
+    matrix = read_fixed_table(
+        source, header, options, [names], values, range(values.start)
+    )
     return replace(matrix, format="cdt" if names else "pcl")

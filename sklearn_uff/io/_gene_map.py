@@ -9,7 +9,7 @@ from ._features import SYMBOLS
 from ._files import errors_naming, warn
 from ._header import find_header
 from ._names import as_text, listed
-from ._sources import open_source
+from ._opening import open_source
 from ._titles import announces_names, simplified
 
 

@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
 
 from ._header import read_header
 from ._model import Matrix, Options
 from ._names import as_text
 from ._sources import Row, Source
-from ._table import Layout, read_table
+from ._table import read_fixed_table
 
 _TABLE_BEGINS = ("!series_matrix_table_begin", "!dataset_table_begin")
 _CHARACTERISTICS = "!Sample_characteristics"
@@ -78,8 +77,8 @@ def read_series(source: Source, options: Options) -> Matrix:
         )
     header = replace(read_header(source, [number]), annotations=annotations)
     source.closing_line = "!series_matrix_table_end"
-    layout = Layout([0], range(1, len(header.titles)))
-    return replace(read_table(source, header, options, layout), format="geo")
+    values = range(1, len(header.titles))
+    return replace(read_fixed_table(source, header, options, [0], values), format="geo")
 
 
 def data_set_annotations(source: Source) -> tuple[int, list[Row], str]:
@@ -89,8 +88,9 @@ def data_set_annotations(source: Source) -> tuple[int, list[Row], str]:
     """
     source.has_quoting = False
     entities: list[dict[str, str]] = []
-    numbers = count(2)
-    for row, _ in zip(_preamble(source), numbers, strict=False):
+    number = 2  # The header is the second row after the preamble.
+    for row in _preamble(source):
+        number += 1
         key, _, value = (part.strip() for part in row[0].partition("="))
         if key.upper() in ("^SERIES", "^PLATFORM", "^SAMPLE"):
             raise ValueError(
@@ -100,7 +100,6 @@ def data_set_annotations(source: Source) -> tuple[int, list[Row], str]:
         if key.startswith("^") or not entities:
             entities.append({})
         entities[-1][key.lower()] = value
-    number = next(numbers)
     head = source.head(number - 1)
     if not head:
         raise ValueError("the file is cut short: it has no table.")
@@ -130,6 +129,6 @@ def read_data_set(source: Source, options: Options) -> Matrix:
     source.closing_line = "!dataset_table_end"
     values = [at for at, title in enumerate(titles) if title.startswith("GSM")]
     source.least_width = max(values, default=0) + 1
-    matrix = read_table(source, header, options, Layout([0], values or None))
+    matrix = read_fixed_table(source, header, options, [0], values)
     # GEO calls any single-channel signal a "count", logged or not.
     return replace(matrix, format="soft", kind="logs" if "log" in value_type else None)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice, takewhile, zip_longest
 
 from .._utils.checks import check_number
@@ -19,7 +19,7 @@ from ._titles import CLASSES, announces_names, is_identifier, simplified
 HEAD_COLUMNS = 200
 
 
-@dataclass
+@dataclass(frozen=True)
 class Header:
     """A table's titles, and where its data begins. Rows are counted from 0."""
 
@@ -170,7 +170,7 @@ def second_header_error(header: Header) -> AmbiguousFileError:
     )
 
 
-def take_text_rows(header: Header, options: Options) -> None:
+def take_text_rows(header: Header, options: Options) -> Header:
     """Move the rows of words that top the columns of numbers to the annotations."""
     gaps = MISSING.union(options.missing)
     body = [[cell.strip() for cell in row[:HEAD_COLUMNS]] for row in header.body]
@@ -188,8 +188,9 @@ def take_text_rows(header: Header, options: Options) -> None:
         is_class = any(CLASSES.fullmatch(simplified(cell)) for cell in row[:1])
         has_letters = any(map(str.isalpha, "".join(cells)))
         if 2 * n_words > len(numeric) or (is_class and has_letters):
-            header.annotations.append(header.body[place])
             taken = place + 1
         elif any(row):
             break
-    header.start, header.body = header.start + taken, header.body[taken:]
+    rows = [row for row in header.body[:taken] if "".join(row).strip()]
+    start, body = header.start + taken, header.body[taken:]
+    return replace(header, start=start, body=body, annotations=rows)

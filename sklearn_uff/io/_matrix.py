@@ -14,15 +14,16 @@ from sklearn.utils import Bunch
 from .._utils.checks import check_option
 from .._utils.errors import Parameter, ParameterError
 from . import _features
-from ._columns import sampled
-from ._containers import HDF5, readable
+from ._cells import sampled
+from ._containers import HDF5, WORKBOOKS, readable
 from ._files import AmbiguousFileError, errors_naming, suffix_of, warn
 from ._formats import read_source
 from ._header import row_numbers
 from ._model import Axis, Matrix, Options
 from ._names import Names, as_text, listed, make_unique, warn_of_dates
+from ._opening import open_source
 from ._single_cell import read_10x, read_10x_hdf5, read_h5ad, read_mtx
-from ._sources import is_workbook, open_source, open_workbook
+from ._workbook import is_workbook, open_workbook
 
 #: No logarithm of an intensity is larger: this is that of 1e12, to the base 2.
 _LARGEST_LOG = 40
@@ -209,6 +210,8 @@ def list_sheets(path: str | PathLike[str]) -> list[str]:
         The sheets in order, hidden ones too. Empty if the file is not a workbook.
     """
     path = Path(path)
+    if suffix_of(path) not in (*WORKBOOKS, ".zip"):
+        return []
     with errors_naming(path), readable(path) as file:
         if file.is_dir() or not is_workbook(file):
             return []

@@ -28,8 +28,9 @@ _DATE = re.compile(
 _DAY_NUMBER = re.compile(r"3[5-9]\d{3}|4\d{4}")
 # What tools put round a run's name: its number, its folder, its extension, a quantity.
 _ROUND_A_RUN = re.compile(
-    r"^\[\d+\] |.*[/\\](?=.*\.\w+$)|(\.([bs]am|raw|d|dia|wiff2?|mzml|htrms|PG\.Quantity"
-    r"|(genes|isoforms)\.results))+$",
+    r"^\[\d+\] |.*[/\\](?=.*\.[a-z]\w*$)"
+    r"|(\.([bs]am|raw|d|dia|wiff2?|mzml|htrms|PG\.Quantity"
+    r"|(gene|isoform)s\.results))+$",
     re.IGNORECASE,
 )
 

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from .._utils.errors import Parameter, ParameterError
 from .._utils.typing import BoolArray, FloatArray
-from ._columns import Cells, sampled
-from ._names import Names, as_text
+from ._cells import NAMED, Cells, sampled
+from ._names import Names, as_text, listed
 from ._numbers import looks_measured
+from ._sources import Row
 from ._titles import (
     CLASSES,
     SPREAD,
@@ -37,23 +39,78 @@ _SUMMARIES = frozenset(
 # Some of these are genes too, so they count only below a summary.
 _STATISTIC = re.compile(f"{SPREAD.pattern}|std|se|cv|min|max|var(iance)?|n|count")
 _NOTE = re.compile(r"\w+:\s|[#*]|\S+ \S+ \S")
+_HOW_TO_KEEP = (
+    " To keep them as data, set ",
+    Parameter("annotation_rows", "none"),
+    ".",
+)
 
 
-def among(names: Names, wanted: frozenset[str]) -> BoolArray:
+def set_rows_aside(cells: Cells, stated: Sequence[str] | None) -> None:
+    """Take out the `stated` rows, or else the summaries; and counters and headers."""
+    if stated:
+        above = {as_text(cell) for row in cells.annotations for cell in row}
+        if absent := sorted(set(stated) - set(cells.names) - above):
+            raise ParameterError(
+                Parameter("annotation_rows"),
+                f" names {listed(absent)}, but the rows are {listed(cells.names)}.",
+            )
+        cells.move_to_annotations(_among(cells.names, frozenset(stated)))
+    _leave_out(cells, _repeated_headers(cells), "repeat the header")
+    _leave_out(cells, _among(cells.names, _COUNTERS), "count unassigned reads")
+    summaries = _summaries(cells)
+    if stated is None:
+        _leave_out(cells, summaries, "are summaries or notes", *_HOW_TO_KEEP)
+    elif stated and summaries.any():
+        cells.remark(
+            f"The rows {listed(cells.names[summaries], NAMED)} look like summaries, "
+            "but are read as data: they are not among the ",
+            Parameter("annotation_rows"),
+            ".",
+        )
+
+
+def _leave_out(
+    cells: Cells, rows: BoolArray, why: str, *advice: str | Parameter
+) -> None:
+    if rows.any():
+        names = listed(cells.names[rows], NAMED)
+        cells.remark(f"The rows {names} {why}, and are left out.", *advice)
+        cells.drop(rows)
+
+
+def remark_on_text_rows(cells: Cells, rows: list[Row], stated: Collection[str]) -> None:
+    """Name the rows of text below the header, but for those that are expected there."""
+    names = [name for name, *_ in rows if name not in stated]
+    if names := [name for name in names if not CLASSES.fullmatch(simplified(name))]:
+        cells.remark(f"The rows {listed(names, NAMED)} hold text, and are annotations.")
+
+
+def set_classes_aside(cells: Cells, data: FloatArray) -> FloatArray:
+    """Turn the rows of codes for classes into annotations; return the other values."""
+    classes = _classes(cells.names, data)
+    if not classes.any():
+        return data
+    cells.remark(
+        f"The rows {listed(cells.names[classes], NAMED)} seem to describe the samples, "
+        "and are read as annotations.",
+        *_HOW_TO_KEEP,
+    )
+    cells.move_to_annotations(classes)
+    return data[:, ~classes]
+
+
+def _among(names: Names, wanted: frozenset[str]) -> BoolArray:
     """Mask the names that are wanted."""
     if wanted.isdisjoint(names):
         return np.zeros(len(names), bool)
     return np.fromiter(map(wanted.__contains__, names), bool, len(names))
 
 
-def counter_rows(names: Names) -> BoolArray:
-    """Mask the reads that HTSeq and STAR assign to no gene."""
-    return among(names, _COUNTERS)
-
-
-def summary_rows(names: Names, cells: Cells, naming: Sequence[int]) -> BoolArray:
+def _summaries(cells: Cells) -> BoolArray:
     """Mask the summaries, and the notes that close a table."""
-    summaries = among(names, _SUMMARIES)
+    names, naming = cells.names, cells.naming
+    summaries = _among(names, _SUMMARIES)
     for row in reversed(range(len(names))):
         name = names[row]
         texts = {
@@ -72,15 +129,14 @@ def summary_rows(names: Names, cells: Cells, naming: Sequence[int]) -> BoolArray
         is_titled = summaries[row] or (not name and texts.get(0) in _SUMMARIES)
         if is_note or is_sum or is_titled or name.startswith("__"):
             summaries[row:] = True
-        elif texts and not (
-            name in _COUNTERS or _STATISTIC.fullmatch(simplified(name))
-        ):
+        elif texts and not (_STATISTIC.fullmatch(simplified(name))):
             break
     return summaries
 
 
-def header_rows(names: Names, cells: Cells, naming: Sequence[int]) -> BoolArray:
+def _repeated_headers(cells: Cells) -> BoolArray:
     """Mask the repeats of the header, which joining files end to end leaves behind."""
+    names, naming = cells.names, cells.naming
     repeats = np.zeros(len(names), bool)
     if len(naming) != 1:
         return repeats
@@ -107,7 +163,7 @@ def header_rows(names: Names, cells: Cells, naming: Sequence[int]) -> BoolArray:
     return repeats
 
 
-def class_rows(names: Names, data: FloatArray) -> BoolArray:
+def _classes(names: Names, data: FloatArray) -> BoolArray:
     """Mask the first rows, and the last, whose numbers are codes for classes."""
 
     def holds_codes(row: int) -> bool:
@@ -133,13 +189,21 @@ def class_rows(names: Names, data: FloatArray) -> BoolArray:
     return classes
 
 
-def continues_header(titles: Names, name: str, cells: Sequence[object]) -> bool:
-    """Tell if a row sets apart the repeats of each title, as a second header would."""
+def is_second_header(
+    corner: str, titles: Names, name: str, row: Sequence[object]
+) -> bool:
+    """Tell if the first row below the header, of text or numbers, continues it."""
+    if CLASSES.fullmatch(simplified(name)):
+        return False
+    is_text = isinstance(row[0], str)
+    if is_text and announces_names(name) and not announces_names(corner):
+        return len(set(row)) == len(row)
+    # A second header sets apart the repeats of each title.
     runs = defaultdict(list)
-    for title, cell in zip(titles, cells, strict=True):
+    for title, cell in zip(titles, row, strict=True):
         runs[title].append(cell)
     if len(runs) == len(titles) or any(len(set(r)) < len(r) for r in runs.values()):
         return False
-    # Measurements differ as well, so numbers must run alike under each title.
+    # Measurements do that too, so its numbers must run alike under each title.
     runs_alike = len({*map(tuple, runs.values())}) == 1 < len(runs)
-    return isinstance(cells[0], str) or runs_alike or not name
+    return is_text or runs_alike or not name

@@ -5,16 +5,19 @@ point that R puts in its place. Case matters only in a signature.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from .._utils.errors import Parameter, ParameterError
 from ._checks import LONG_FORM
+from ._columns import stated_values
 from ._header import Header
 from ._model import Matrix, Options
-from ._names import as_names, listed, run_name
+from ._names import Names, as_names, run_name
 from ._sources import Row, Source
-from ._table import Layout, read_table
+from ._table import read_fixed_table, read_plain_table
+
+_NOTHING = "(?!)"  # matches no title
 
 
 @dataclass(frozen=True)
@@ -22,15 +25,17 @@ class Tool:
     """How to read one tool's table, which has its features in rows."""
 
     format: str
-    #: Titles that must all be there.
+    #: Titles that must all be there. "\A" is the start, and "\n" parts two titles.
     signature: Sequence[str]
     #: The column that names a feature, the best first; "A+B" joins two.
     names: Sequence[str]
     #: The samples' titles, the best quantity first; group 1 is the sample's name.
     samples: Sequence[str] = ()
-    #: Without `samples`, these are the columns after the first title of the
-    #: `signature`, but for these.
-    annotations: str = ""
+    #: Without `samples`, they are the columns after this one, but for `annotations`.
+    after: str = _NOTHING
+    annotations: str = _NOTHING
+    #: Whether those columns are titled with the paths of the runs' files.
+    has_paths: bool = False
     gaps: Sequence[str] = ()
     kind: str | None = None
 
@@ -72,6 +77,7 @@ _DIANN = Tool(
     names=["Precursor.Id", "Protein+Residue+Site", "Protein.Group", "Genes"],
     annotations=r"(First\.)?Protein(\.(Group|Ids|Names|Description))?|Genes|Gene\.Names"
     r"|N\.(\w+\.)?Sequences|Proteotypic|(\w+\.)?Sequence|Precursor\.\w+|Residue|Site",
+    has_paths=True,
     gaps=["0"],
     kind="intensities",
 )
@@ -82,8 +88,10 @@ _NO_VARIANT = r"(?!.*\b(?:Unique|Total)\b)"
 TOOLS = [
     Tool(
         "featurecounts",
-        signature=["Length", "Geneid", "Chr", "Start", "End", "Strand"],
+        signature=[r"\AGeneid\nChr\nStart\nEnd\nStrand\nLength"],
         names=["Geneid"],
+        after="Length",
+        has_paths=True,
         kind="counts",
     ),
     _MAXQUANT_TMT,
@@ -93,6 +101,7 @@ TOOLS = [
         "tmt-integrator",
         signature=["Reference ?Intensity", "Index"],
         names=["Index"],
+        after="Reference ?Intensity",
         annotations="RefD?Int_.*|NumberPSM|MaxPepProb",
         kind="logs",
     ),
@@ -142,13 +151,26 @@ TOOLS = [
         gaps=["0"],
         kind="intensities",
     ),
-    Tool("rsem", ["gene_id", r"transcript_id(.s.)?"], ["transcript_id", "gene_id"]),
-    Tool("rsem", [r".+\.(genes|isoforms)\.results"], [""], [r"(.+\.results)"]),
+    # nf-core's pipeline merges the results of Salmon, kallisto and RSEM like this.
     Tool(
         "salmon",
-        ["gene_id", "gene_name|tx"],
-        ["tx", "gene_id"],
-        annotations="gene_name",
+        signature=[r"\A(gene_id\ngene_name|tx\ngene_id)"],
+        names=["tx", "gene_id"],
+        annotations="gene_id|gene_name",
+    ),
+    Tool(
+        "rsem",
+        signature=[r"\A(gene_id\ntranscript_id.s.|transcript_id\ngene_id)"],
+        names=["transcript_id", "gene_id"],
+        annotations="gene_id|transcript_id.s.",
+    ),
+    # What rsem-generate-data-matrix writes. The first column has no title.
+    Tool(
+        "rsem",
+        signature=[r"\A\n.+\.(genes|isoforms)\.results"],
+        names=[""],
+        has_paths=True,
+        kind="counts",
     ),
 ]
 
@@ -206,50 +228,71 @@ def _naming_columns(tool: Tool, titles: Row) -> list[int] | None:
 
 def read_by_columns(source: Source, header: Header, options: Options) -> Matrix:
     """Read a tool's table as its entry says, and any other as a plain table."""
-    titles, lines = header.titles, "\n".join(header.titles)
+    lines = "\n".join(header.titles)
     if options.columns is None and options.names_column is None:
         for signature, what in _NO_MATRIX:
             if _has_all(signature, lines):
                 raise ValueError(f"this is {what}")
     tool = next((tool for tool in TOOLS if _has_all(tool.signature, lines)), None)
-    names = _naming_columns(tool, titles) if tool else None
-    if tool is None or names is None:
-        return read_table(source, header, options, Layout())
+    if tool is not None:
+        read = _read_quantity if tool.samples else _read_remaining_columns
+        if matrix := read(tool, source, header, options):
+            return matrix
+        if options.features is None:
+            raise ParameterError(
+                f"the usual columns of a {tool.format} table were renamed or moved. To "
+                "read it as a plain table, set ",
+                Parameter("features", "rows"),
+                ", and pick the values with ",
+                Parameter("columns"),
+                ".",
+            )
+    return read_plain_table(source, header, options)
 
+
+def _read_quantity(
+    tool: Tool, source: Source, header: Header, options: Options
+) -> Matrix | None:
+    """Read the columns of the tool's best quantity, or those that the user picks."""
+    titles = header.titles
+    naming = _naming_columns(tool, titles)
     quantities = (_matching(pattern, titles) for pattern in tool.samples)
     samples = next(filter(None, quantities), {})
-    if not tool.samples:
-        last = min(_matching(tool.signature[0], titles))
-        own = {*range(last + 1), *_matching(tool.annotations or "(?!)", titles)}
-        layout = Layout(names, annotations=own)
-    elif options.columns is not None:
-        picked = [
-            at for at, title in enumerate(titles) if options.columns.search(title)
-        ]
-        layout, samples = Layout(names, picked), {}
-        if any(_OTHER_QUANTITY.search(titles[at]) for at in picked):
-            tool = replace(tool, gaps=[], kind=None)
-    else:
-        layout = Layout(names, list(samples))
-    if layout.values == [] or len(layout.annotations) == len(titles):
-        # The columns were renamed or moved, so it is the user's own table by now.
-        if options.features is not None or options.columns is not None:
-            return read_table(source, header, options, Layout())
-        raise ParameterError(
-            f"found none of the {tool.format} format's columns of values among "
-            f"{listed(titles)}. Pick them with ",
-            Parameter("columns"),
-            ".",
-        )
-    options = replace(options, features="rows", missing=[*options.missing, *tool.gaps])
-    matrix = read_table(source, header, options, layout)
-
-    matrix.format, matrix.kind = tool.format, tool.kind
-    if tool.format in ("salmon", "rsem") and _MERGED_COUNTS.search(source.path.name):
-        matrix.kind = "counts"
-    if samples or not tool.samples:
+    picked = stated_values(titles, options)
+    if not (naming and (samples or picked)):
+        return None
+    if any(_OTHER_QUANTITY.search(titles[at]) for at in picked or ()):
+        tool = replace(tool, gaps=[], kind=None)
+    options = replace(options, missing=[*options.missing, *tool.gaps])
+    matrix = read_fixed_table(source, header, options, naming, list(samples))
+    if not picked:
         inner = {match[0]: match[1] for match in samples.values()}
-        full = as_names(inner.get(title, title) for title in matrix.samples.originals)
-        short = as_names(map(run_name, full))
-        matrix.samples.shortened = short if len(set(short)) == len(short) else full
-    return matrix
+        matrix.samples.shortened = _run_names(map(inner.get, matrix.samples.originals))
+    return replace(matrix, format=tool.format, kind=tool.kind)
+
+
+def _read_remaining_columns(
+    tool: Tool, source: Source, header: Header, options: Options
+) -> Matrix | None:
+    """Read the columns that are not the tool's own, as those of a plain table."""
+    titles = header.titles
+    naming = _naming_columns(tool, titles)
+    last = min(_matching(tool.after, titles), default=-1)
+    own = {*range(last + 1), *_matching(tool.annotations, titles)}
+    if not naming or len(own.union(naming)) == len(titles):
+        return None
+    options = replace(options, features="rows", missing=[*options.missing, *tool.gaps])
+    matrix = read_plain_table(source, header, options, naming, own)
+    if tool.has_paths:
+        matrix.samples.shortened = _run_names(matrix.samples.originals)
+    is_counts = _MERGED_COUNTS.search(source.path.name)
+    return replace(
+        matrix, format=tool.format, kind="counts" if is_counts else tool.kind
+    )
+
+
+def _run_names(titles: Iterable[str | None]) -> Names:
+    """Return the bare names of the runs, unless that makes them repeat."""
+    full = as_names(titles)
+    short = as_names(map(run_name, full))
+    return short if len(set(short)) == len(short) else full

@@ -254,3 +254,10 @@ def test_gene_symbols(write, column):
 def test_a_tools_other_tables_are_named(write, titles, advice):
     with pytest.raises(ValueError, match=advice):
         read_matrix(write(table(*others(*titles.split()))), features="rows")
+
+
+def test_a_table_that_only_shares_titles_with_a_tool_stays_plain(write):
+    path = write(table("gene_name=A|B", "gene_id=E1|E2", *samples("a.bam", "b.bam")))
+    matrix = read_matrix(path, features="rows")
+    assert (matrix.format, matrix.feature_names[0]) == ("table", "A")
+    assert list(matrix.sample_names) == ["a.bam", "b.bam"]
