@@ -1,8 +1,11 @@
 """The imputer that learns how far a gap means "too low"."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from .._utils.checks import check_number
+from .._utils.parallel import serial_blas
 from .._utils.typing import BoolArray, FloatArray
 from ._arrays import fingerprint, magnitude, zero_filled
 from ._censored_completion import complete_censored, fill_new
@@ -11,6 +14,8 @@ from ._safeguards import SafeguardedImputer
 
 #: New samples are regressed on this many training samples at most.
 _MOST_SAMPLES = 2000
+#: On a shorter side than this, waking the threads of BLAS costs more than they save.
+_THREADS_FROM = 200
 
 
 class CensoredImputer(SafeguardedImputer):
@@ -118,7 +123,8 @@ class CensoredImputer(SafeguardedImputer):
     def _complete(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
         """Fit the model, and keep the training rows' fills, which are its best."""
         centre, unit = self._grand_mean, _spread(X, self._grand_mean)
-        fit = complete_censored((X - centre) / unit, self.max_iter, self.tol)
+        with serial_blas() if min(X.shape) < _THREADS_FROM else nullcontext():
+            fit = complete_censored((X - centre) / unit, self.max_iter, self.tol)
         completed = fit.matrix * unit + centre
         for row in np.flatnonzero(gaps.any(axis=1)):
             self._training_fills[fingerprint(X[row])] = completed[row, gaps[row]]

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import assert_all_finite
 
 from .._matrix import check_matrix
 from .._utils.frames import is_dask, validate_wide
-from .._utils.gaps import with_nan_gaps
+from .._utils.parallel import slices
 from .._utils.typing import FloatArray, IntArray, MatrixLike
+
+#: Sparse values are taken about this many at a time, so that temporaries stay in cache.
+_BLOCK_VALUES = 2**17
 
 
 def validate_values(
@@ -69,18 +73,21 @@ def least(X: Any) -> float:
 
 def refuse_infinity(X: Any) -> None:
     """Raise scikit-learn's error if a value is infinite."""
-    with_nan_gaps(stored(X), np.nan)
+    assert_all_finite(stored(X), allow_nan=True, input_name="X")
 
 
 def count_positive(X: Any, axis: int) -> IntArray:
     """Count the values above zero in each column (`axis` 0) or row (`axis` 1)."""
     if not sparse.issparse(X):
         return (X > 0).sum(axis=axis, dtype=np.int32)
-    if axis == (X.format == "csr") and X.data.min(initial=1) > 0:
+    if not X.data.min(initial=1) > 0:
+        X = X > 0
+    if axis == (X.format == "csr"):
         return np.diff(X.indptr)
-    # SciPy multiplies by ones several times faster than it sums.
-    positive = type(X)((X.data > 0, X.indices, X.indptr), X.shape, dtype=np.int32)
-    return (positive if axis else positive.T) @ np.ones(X.shape[axis], np.int32)
+    counts = np.zeros(length := X.shape[1 - axis], np.intp)
+    for part in slices(X.nnz, max(_BLOCK_VALUES, length)):
+        counts += np.bincount(X.indices[part], minlength=length)
+    return counts
 
 
 def row_totals(X: Any) -> FloatArray:
@@ -106,6 +113,9 @@ def scale_rows(X: Any, factors: FloatArray) -> None:
     if not sparse.issparse(X):
         X *= factors[:, None]
     elif X.format == "csr":
-        X.data *= factors.repeat(np.diff(X.indptr))
+        lengths = np.diff(X.indptr)
+        for rows in slices(len(lengths), _BLOCK_VALUES * len(lengths) // (X.nnz + 1)):
+            part = slice(X.indptr[rows.start], X.indptr[rows.stop])
+            X.data[part] *= factors[rows].repeat(lengths[rows])
     else:
         X.data *= factors[X.indices]
