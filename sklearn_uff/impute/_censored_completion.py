@@ -167,8 +167,10 @@ class _Completion:
     def _fit_precision(self) -> tuple[FloatArray, FloatArray]:
         """Centre Z and set `dim_variances`; return H and the observations' weights."""
         d, N = self.Z.shape
-        weights = 1 / self.scales
-        weights /= (total := weights.sum())
+        # Weights of 1 / scales would be the t model's. Their roots let a few features
+        # that change strongly together still teach H their pattern.
+        weights = 1 / np.sqrt(self.scales)
+        weights /= weights.sum()
         drift = self.Z @ weights
         self.Z -= drift[:, None]
         self.centres += drift
@@ -180,7 +182,7 @@ class _Completion:
         ridge = _choose_ridge(spectrum, N)
         H = (vectors / (spectrum + ridge.penalty)) @ vectors.T
         fitted = vectors**2 @ (spectrum / (spectrum + ridge.penalty) ** 2)
-        self.dim_variances = fitted / np.diag(H) ** 2 * ridge.optimism * total / N
+        self.dim_variances = fitted / np.diag(H) ** 2 * ridge.optimism / (weights @ self.scales)
         return H, weights
 
     def matrix(self) -> FloatArray:
