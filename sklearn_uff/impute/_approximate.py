@@ -1,6 +1,6 @@
 """Approximate lists of each feature's nearest features, in near-linear time.
 
-1. `embed` gives each feature its expected place among the leading components.
+1. `Embedding` gives each feature its expected place among the leading components.
 2. `Neighborhoods` cuts those places into the leaves of a k-d tree.
 3. A feature is compared only with those in the leaves nearest to its own.
 
@@ -14,8 +14,9 @@ from scipy.spatial import KDTree
 
 from .._utils.parallel import map_blocks, slices
 from .._utils.progress import progress
-from .._utils.typing import BoolArray, FloatArray, IntArray
-from ._arrays import CACHED_NUMBERS, key_indices, sort_keys, zero_filled
+from .._utils.typing import FloatArray, IntArray
+from ._arrays import CACHED_NUMBERS, key_indices, observed_means, sort_keys, zero_filled
+from ._gaussian import Precision, approach_means
 
 #: With half as many components, the error on array CGH rose by 2%.
 _N_COMPONENTS = 32
@@ -25,40 +26,48 @@ _TREE_COMPONENTS = 8
 _LEAF_SIZE = 128
 #: The fewest features that each is compared with; twice as many gained under 1%.
 _N_CANDIDATES = 1024
-#: So many comparisons take about 10 ms, so a small search makes them in any case.
-_FREE_COMPARISONS = 2**23
+#: So many comparisons take under 10 ms, so a small search makes them in any case.
+_FREE_COMPARISONS = 2**22
 #: The components are estimated from at least this many features, evenly spread.
-_N_SAMPLED = 1024
+_N_SAMPLED = 512
 
 
-def embed(G: FloatArray) -> FloatArray:
-    """Return float32 coordinates of the features, of shape (n_features, <= 32).
+class Embedding:
+    """The leading components of the features in G.
 
     With V the leading eigenvectors of the samples' scatter matrix and w their
     eigenvalues, a feature z is taken as normal with a precision in proportion to
     ``I - V diag(w / (w + noise)) V'``. Its gaps get their expected values, and its
-    coordinates are ``z V``. No value of `G` may exceed 1 in size, and no row be empty.
+    coordinates are ``z V``. No value of `G` may exceed 1 in size.
+
+    With `center`, each sample's mean is subtracted first.
     """
-    n_features, n_samples = G.shape
-    step = max(1, n_features // _N_SAMPLED)
-    sampled = G[::step]
-    counts = np.maximum(np.count_nonzero(~np.isnan(sampled), axis=0), 1)
-    centers = zero_filled(sampled).sum(axis=0) / counts
 
-    Z, gaps = _mean_filled(sampled - centers)
-    # The start decides only how the minor components are rotated among themselves.
-    shape = n_samples, min(n_samples, _N_COMPONENTS)
-    V: FloatArray = np.random.default_rng(0).standard_normal(shape)
-    for _ in range(3):
-        V, shares = _components(Z, V)
-        _expect_gaps(Z, gaps, V, shares)
+    def __init__(self, G: FloatArray, *, center: bool) -> None:
+        sampled = G[:: max(1, len(G) // _N_SAMPLED)]
+        self._centers = observed_means(sampled, axis=0)[0] * center
+        Z, gaps = _mean_filled(sampled - self._centers)
+        # The start decides only how the minor components are rotated.
+        shape = G.shape[1], min(G.shape[1], _N_COMPONENTS)
+        start = np.random.default_rng(0).standard_normal(shape, np.float32)
+        self._precision = _components(Z, start)
+        for _ in range(2):
+            self._expect(Z, gaps, n_steps=2)
+            self._precision = _components(Z, self._precision.V)
 
-    points = np.empty((n_features, V.shape[1]), np.float32)
-    for rows in slices(n_features, CACHED_NUMBERS // n_samples):
-        Z, gaps = _mean_filled(G[rows] - centers)
-        _expect_gaps(Z, gaps, V, shares)
-        points[rows] = Z @ V
-    return points
+    def place(self, G: FloatArray) -> FloatArray:
+        """Return float32 coordinates of features, of shape (len(G), at most 32)."""
+        V = self._precision.V
+        points = np.empty((len(G), V.shape[1]), np.float32)
+        for rows in slices(len(G), CACHED_NUMBERS // G.shape[1]):
+            Z, gaps = _mean_filled(G[rows] - self._centers)
+            self._expect(Z, gaps, n_steps=3)
+            points[rows] = Z @ V
+        return points
+
+    def _expect(self, Z: FloatArray, gaps: FloatArray, n_steps: int) -> None:
+        if gaps.any():
+            approach_means(Z, gaps, self._precision, n_steps)
 
 
 def _mean_filled(G: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -67,54 +76,19 @@ def _mean_filled(G: FloatArray) -> tuple[FloatArray, FloatArray]:
     gaps = np.isnan(Z).astype(np.float32)
     Z = zero_filled(Z)
     ones = np.ones(Z.shape[1], np.float32)
-    Z += gaps * (Z @ ones / (len(ones) - gaps @ ones))[:, None]
+    Z += gaps * (Z @ ones / np.maximum(len(ones) - gaps @ ones, 1))[:, None]
     return Z, gaps
 
 
-def _components(Z: FloatArray, V: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Refine the eigenvectors `V` of Z'Z; return them, and w / (w + noise)."""
-    Z = Z.astype(np.float64)
+def _components(Z: FloatArray, V: FloatArray) -> Precision:
+    """Refine the eigenvectors `V` of Z'Z, and return the precision that they give."""
     basis = np.linalg.qr(Z.T @ (Z @ V))[0]
-    scores = Z @ basis
+    scores = (Z @ basis).astype(np.float64)
     w, rotation = np.linalg.eigh(scores.T @ scores)
     w, V = np.maximum(w[::-1], 0), basis @ rotation[:, ::-1]
     # The noise is a fraction of a middling eigenvalue, and not below rounding.
-    noise = max(0.3 * w[min(len(V) // 2, len(w) - 1)], 1e-5 * w[0], 1e-300)
-    return V.astype(np.float32), (w / (w + noise)).astype(np.float32)
-
-
-def _expect_gaps(
-    Z: FloatArray, gaps: FloatArray, V: FloatArray, shares: FloatArray
-) -> None:
-    """Move each row's gaps to minimise z'Hz, with ``H = I - V diag(shares) V'``.
-
-    Three steps of conjugate gradients, scaled by the diagonal of H, come close enough.
-    """
-    if not gaps.any():
-        return
-    shrunk = (V * shares).T.copy()
-    scales = 1 / np.maximum(1 - V**2 @ shares, 1e-6)
-
-    def slopes(rows: FloatArray) -> FloatArray:
-        """Return ``-rows @ H`` in the gaps, and zero elsewhere."""
-        product = rows @ V @ shrunk
-        product -= rows
-        product *= gaps
-        return product
-
-    residual = slopes(Z)
-    direction, previous = np.zeros_like(Z), np.float32(np.inf)
-    for _ in range(3):
-        scaled = residual * scales
-        size = np.einsum("ij,ij->i", residual, scaled)[:, None] + np.float32(1e-30)
-        direction *= size / previous
-        direction += scaled
-        response = slopes(direction)
-        curvature = -np.einsum("ij,ij->i", direction, response)[:, None]
-        step = size / np.maximum(curvature, 1e-6 * size)
-        Z += np.multiply(direction, step, out=scaled)
-        residual += np.multiply(response, step, out=response)
-        previous = size
+    noise = max(0.3 * w[min(len(V) // 2, len(w) - 1)], 1e-5 * w[0], 1e-30)
+    return Precision(V.astype(np.float32), (V * w / (w + noise)).astype(np.float32))
 
 
 class Neighborhoods:
@@ -123,24 +97,25 @@ class Neighborhoods:
     `points` is of shape (n_points, n_coordinates), the widest coordinates first.
     """
 
-    def __init__(self, points: FloatArray, n_candidates: int) -> None:
+    def __init__(self, points: FloatArray, n_candidates: int, leaf_size: int) -> None:
         coordinates = points[:, :_TREE_COMPONENTS]
-        order = KDTree(coordinates, _LEAF_SIZE, compact_nodes=False).indices
+        order = KDTree(coordinates, leaf_size, compact_nodes=False).indices
         # The tree splits at medians, so halving its order again and again follows it.
-        n_leaves = 1 << ((len(points) - 1) // _LEAF_SIZE).bit_length()
+        n_leaves = 1 << ((len(points) - 1) // leaf_size).bit_length()
         self.leaves = np.array_split(order, n_leaves)
         centers = np.array([coordinates[leaf].mean(axis=0) for leaf in self.leaves])
         count = min(n_leaves, -(-n_candidates // len(self.leaves[-1])))
-        self._nearest = KDTree(centers).query(centers, np.arange(count) + 1)[1].tolist()
+        self._centers = KDTree(centers)
+        self._nearest = self._centers.query(centers, np.arange(count) + 1)[1].tolist()
 
     def candidates(self, leaf: int) -> IntArray:
         """Return the leaf's own points, followed by those of the nearest leaves."""
         others = [other for other in self._nearest[leaf] if other != leaf]
         return np.concatenate([self.leaves[one] for one in [leaf, *others]])
 
-    def holding(self, wanted: BoolArray) -> list[int]:
-        """Return the leaves that hold any of the `wanted` points."""
-        return [leaf for leaf, own in enumerate(self.leaves) if wanted[own].any()]
+    def nearest_leaves(self, points: FloatArray) -> IntArray:
+        """Return the leaf whose centre is nearest to each of some other points."""
+        return self._centers.query(points[:, :_TREE_COMPONENTS])[1]
 
 
 def nearby_features(
@@ -156,9 +131,11 @@ def nearby_features(
     list_of = np.full(len(G), -1)
     list_of[features] = np.arange(len(features))
     list_of = list_of[present]
-    points = embed(G if len(present) == len(G) else G[present])
+    if len(present) < len(G):
+        G = G[present]
+    points = Embedding(G, center=True).place(G)
     n_candidates = max(_N_CANDIDATES, _FREE_COMPARISONS // len(points), 4 * length)
-    neighborhoods = Neighborhoods(points, n_candidates)
+    neighborhoods = Neighborhoods(points, n_candidates, _LEAF_SIZE)
     points = np.pad(points, [(0, 0), (0, 2)])
 
     def search(leaf: int) -> None:
@@ -175,7 +152,9 @@ def nearby_features(
         nearest = key_indices(np.sort(keys[:, :length]), len(places))
         lists[list_of[own[rows]], :length] = present.take(candidates.take(nearest))
 
-    leaves = neighborhoods.holding(list_of >= 0)
+    leaves = [
+        leaf for leaf, own in enumerate(neighborhoods.leaves) if list_of[own].max() >= 0
+    ]
     flops = 2 * len(leaves) * _LEAF_SIZE * n_candidates * points.shape[1]
     searches = map_blocks(search, leaves, n_jobs, flops)
     list(progress(searches, "Neighbours", verbose=verbose, total=len(leaves)))

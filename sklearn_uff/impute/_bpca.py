@@ -30,6 +30,10 @@ class BPCAImputer(CompletingImputer):
         The most steps.
     tol : float, default=1e-4
         Stop when ten steps change the log10 of the noise variance by less than this.
+    algorithm : {"auto", "exact", "approximate"}, default="auto"
+        "exact" makes the published steps. "approximate" updates the gaps' covariances
+        only now and then, and arrives at nearly the same fills. "auto" takes it where
+        that is much faster: with many gaps in each of many observations.
     safeguards : bool, default=True
         Keep the fills within what the data can be, and draw those of a nearly empty
         sample to the feature means. False gives the published rule, as in R.
@@ -71,7 +75,7 @@ class BPCAImputer(CompletingImputer):
     With more samples than features the roles are swapped, and a new row is one more
     observation of the model.
 
-    With d the shorter side and N the longer, a step takes time in proportion to
+    With d the shorter side and N the longer, an exact step takes time in proportion to
     ``N * (d**2 + m**3)``, where m is the number of gaps in one observation.
 
     References
@@ -95,6 +99,7 @@ class BPCAImputer(CompletingImputer):
         *,
         max_iter: int = 100,
         tol: float = 1e-4,
+        algorithm: str = "auto",
         safeguards: bool = True,
         missing_values: float = np.nan,
         n_jobs: int | None = None,
@@ -103,6 +108,7 @@ class BPCAImputer(CompletingImputer):
         self.n_components = n_components
         self.max_iter = max_iter
         self.tol = tol
+        self.algorithm = algorithm
         self.safeguards = safeguards
         self.missing_values = missing_values
         self.n_jobs = n_jobs
@@ -114,7 +120,9 @@ class BPCAImputer(CompletingImputer):
         )
         check_number("max_iter", self.max_iter, integer=True, at_least=1)
         check_number("tol", self.tol, at_least=0)
-        completion = self._complete(X, self.n_components, self.max_iter, self.tol)
+        completion = self._complete(
+            X, self.n_components, self.max_iter, self.tol, self.algorithm
+        )
         self.n_iter_ = completion.n_iter
         if completion.drift > _TOLERABLE_DRIFT:
             warnings.warn(

@@ -1,8 +1,10 @@
 """What BPCA and LLS share: a completed training matrix, and rows filled from it."""
 
+from typing import Any
+
 import numpy as np
 
-from .._utils.checks import check_n_jobs
+from .._utils.checks import check_n_jobs, check_option
 from .._utils.typing import BoolArray, FloatArray
 from ._arrays import fingerprint
 from ._gaussian import condition
@@ -17,21 +19,33 @@ class CompletingImputer(SafeguardedImputer):
     Empty features and samples take no part, and are filled with the feature means.
     """
 
+    algorithm: str
     n_jobs: int | None
     verbose: bool
+
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        return super()._migrated(state | {"algorithm": state.get("algorithm", "exact")})
 
     def _copes_with_few_values(self, X: FloatArray) -> bool:
         # In tall data a row's gaps get their conditional means, which shrink as needed.
         return X.shape[0] > X.shape[1]
 
     def _complete(
-        self, X: FloatArray, n_components: int | None, max_iter: int, tol: float
+        self,
+        X: FloatArray,
+        n_components: int | None,
+        max_iter: int,
+        tol: float,
+        algorithm: str,
     ) -> Completion:
+        check_option("algorithm", self.algorithm, ["auto", "exact", "approximate"])
         check_n_jobs(self.n_jobs)
         gaps = np.isnan(X)
         self._seen = ~gaps.all(axis=0)
         X = X[~gaps.all(axis=1)].compress(self._seen, axis=1)
-        completion = complete(X, n_components, max_iter, tol, self.n_jobs, self.verbose)
+        completion = complete(
+            X, n_components, max_iter, tol, algorithm, self.n_jobs, self.verbose
+        )
         self._completed, self._observed = completion.matrix, ~np.isnan(X)
         self._precision = completion.precision
         self._known = {fingerprint(row): place for place, row in enumerate(X)}

@@ -153,7 +153,7 @@ class FeatureKNNImputer(SafeguardedImputer):
 
         gaps = np.isnan(X)
         rate = np.quantile(gaps.sum(axis=1, dtype=np.int32), 0.75) / len(G)
-        self._listed = np.asarray(gaps.any(axis=0))
+        self._listed: BoolArray = np.any(gaps, axis=0)
         self._neighbors, self._weights = self._search(self._listed, rate)
 
     def _search(
@@ -186,7 +186,7 @@ class FeatureKNNImputer(SafeguardedImputer):
             X = X - self.feature_means_
         k, listed = self.n_neighbors, self._listed
         rows, columns = locate(gaps)
-        unlisted = ~listed & gaps.any(axis=0)
+        unlisted: BoolArray = ~listed & np.any(gaps, axis=0)
         searches = [(listed, self._neighbors, self._weights)]
         if unlisted.any():
             # A fixed rate keeps the lists independent of the rows in this batch.
@@ -200,7 +200,7 @@ class FeatureKNNImputer(SafeguardedImputer):
                 X, rows[cells], lists, neighbors, weights, k
             )
         if self.algorithm_ == "exact" and (short := np.flatnonzero(counts < k)).size:
-            short = short[~np.isnan(X).all(axis=1)[rows[short]]]
+            short = short[~np.isnan(X).all(axis=1).take(rows[short])]
             if short.size:
                 estimates[short] = self._average_nearest(X, rows[short], columns[short])
 

@@ -1,36 +1,91 @@
-"""Ridge regressions of features on the features that correlate best with them."""
+"""Ridge regressions of features on the features that correlate best with them.
 
-from collections.abc import Sequence
+A target is a feature y with a mask o of the samples to learn it from. With A the k x n
+matrix of its neighbours, and A and y centred on o, its slopes are::
+
+    (A[:, o] A[:, o]' + penalty I)^-1 A[:, o] y[o]
+
+The approximate search ranks only the features in the target's `Neighborhoods`, and
+only the first `_OWN_NEIGHBORS`. Any further neighbours are hardly more like the target
+than the average feature is, so all the features stand in for them, each with an equal
+small weight. Their products are then computed once for all the targets.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
+from .._utils.errors import Parameter
 from .._utils.parallel import map_blocks, slices
-from .._utils.progress import progress
+from .._utils.progress import announce_if_long, progress
 from .._utils.typing import BoolArray, FloatArray, IntArray
-from ._arrays import key_indices, magnitude, sort_keys
+from ._approximate import Embedding, Neighborhoods
+from ._arrays import (
+    CACHED_NUMBERS,
+    FLOPS_PER_SECOND,
+    key_indices,
+    magnitude,
+    sort_keys,
+)
 
-_FOLDS = 8
-_VALIDATION_CELLS = 4000
-_BLOCK_CELLS = 2**17
+#: On microarrays these keep the error within 1% of the exact search's.
+_OWN_NEIGHBORS, _N_CANDIDATES = 100, 2048
+#: With fewer samples than this, each neighbour costs less, so both grow, up to
+#: fourfold.
+_USUAL_SAMPLES = 48
+#: Leaves are large, so that the gaps of even one row share their candidates.
+_LEAF_SIZE = 512
+#: The numbers in a block's largest array; but BLAS needs a few dozen targets at once.
+_BLOCK_NUMBERS, _FEWEST_TARGETS = 4 * CACHED_NUMBERS, 48
+#: A penalty so large that the sample it is put on has no say.
+_IGNORED = 1e30
+#: Here one Cholesky solve at a time is twice as fast as NumPy's batched LU. Below, the
+#: calls cost more. Above, SciPy's own BLAS starts threads, which fight with NumPy's.
+_CHOLESKY_SIZES = range(20, 128)
+
+
+class _Block(NamedTuple):
+    """Targets that share their candidates: those of a leaf, or all if it is None."""
+
+    places: IntArray
+    leaf: int | None
 
 
 class LocalRegression:
     """Regressions among the features of a completed training matrix.
 
-    A target is a feature with a mask of the samples to learn it from.
+    `completed` and `observed` are of shape (n_samples, n_features).
     """
 
-    def __init__(self, completed: FloatArray, observed: BoolArray) -> None:
-        self._observed = observed.T
+    def __init__(
+        self, completed: FloatArray, observed: BoolArray, *, approximate: bool
+    ) -> None:
+        self.observed = observed.T
         self._means = completed.mean(axis=0)
+        # A constant feature's mean may be off by rounding; it must become zeros.
+        constant = (completed == completed[0]).all(axis=0)
+        self._means[constant] = completed[0, constant]
         Z = np.subtract(completed.T, self._means[:, None], order="C")
-        Z[np.ptp(completed, axis=0) == 0] = 0
         self._scale = magnitude(Z)
         self._Z = np.divide(Z, self._scale, out=Z)
-        self._variances = np.einsum("ij,ij->i", Z, Z) / Z.shape[1]
-        norms = np.sqrt(self._variances * Z.shape[1])
-        self._units = Z / np.where(norms, norms, 1)[:, None]
-        self._unit_squares = self._units**2
+        self.variances = np.einsum("ij,ij->i", Z, Z) / Z.shape[1]
+        self._neighborhoods = None
+        factor = int(np.clip(_USUAL_SAMPLES // Z.shape[1], 1, 4))
+        self._n_own, self._n_candidates = (
+            factor * _OWN_NEIGHBORS,
+            factor * _N_CANDIDATES,
+        )
+        if approximate and len(Z) > self._n_candidates:
+            self._embedding = Embedding(Z, center=False)
+            self._points = _directions(self._embedding.place(Z))
+            self._neighborhoods = Neighborhoods(
+                self._points, self._n_candidates, _LEAF_SIZE
+            )
+            self._scatter = Z.T @ Z
+        else:
+            self._squares = Z**2
 
     def predict(
         self,
@@ -43,68 +98,122 @@ class LocalRegression:
     ) -> FloatArray:
         """Estimate some columns of the complete rows `X`, each from the others."""
         new = np.subtract(X.T, self._means[:, None], order="C")
-
-        def predict(block: slice) -> FloatArray:
-            targets = features[block]
-            masks = self._observed[targets]
-            neighbors = self._rank(targets, masks, k)
-            return self._regress(targets, masks, neighbors, [shrinkage], new)[:, 0]
-
         new /= self._scale
-        blocks = self._blocks(len(features))
-        parts = map_blocks(predict, blocks, n_jobs)
-        done = list(progress(parts, "LLS", verbose=verbose, total=len(blocks)))
-        return np.concatenate(done).T * self._scale + self._means[features]
+        if np.array_equal(new, self._Z):
+            new = self._Z  # the training rows need no second set of products
+        crossed = self._Z.T @ new if self._neighborhoods else None
+        masks = self.observed[features]
+        fits = np.empty((len(features), len(X)))
 
-    def validation_errors(
-        self, ks: Sequence[int], shrinkages: Sequence[float], n_jobs: int | None
+        def predict(block: _Block) -> None:
+            targets, known = features[block.places], masks[block.places]
+            neighbors = self._rank(targets, known, block.leaf, k)
+            fits[block.places] = self._regress(
+                targets, known, neighbors, k, [shrinkage], new, crossed
+            )[:, 0]
+
+        flops = len(features) * self._flops(k)
+        announce_if_long(
+            flops / FLOPS_PER_SECOND,
+            f"Fitting {len(features):,} local regressions",
+            "BPCAImputer is faster, and more threads help: ",
+            Parameter("n_jobs", -1),
+            ".",
+        )
+        blocks = list(self._blocks(features))
+        done = map_blocks(predict, blocks, n_jobs, flops)
+        list(progress(done, "LLS", verbose=verbose, total=len(blocks)))
+        fits *= self._scale
+        fits += self._means[features, None]
+        return fits.T
+
+    def errors(
+        self,
+        features: IntArray,
+        hidden: BoolArray,
+        settings: dict[int, list[float]],
+        n_jobs: int | None,
     ) -> FloatArray:
-        """Hide some known cells; return their squared error by k and shrinkage."""
-        features, folds = self._trials()
+        """Return each feature's squared error on the samples `hidden` from it.
 
-        def errors(block: slice) -> FloatArray:
-            targets = features[block]
-            known = self._observed[targets]
-            hidden = known & (np.cumsum(known, axis=1) % _FOLDS == folds[block, None])
-            masks = known & ~hidden
-            neighbors = self._rank(targets, masks, max(ks))
+        `settings` lists shrinkages for each k. The result has a column for each pair.
+        """
+        masks = self.observed[features] & ~hidden
+        errors = np.empty((len(features), sum(map(len, settings.values()))))
+
+        def measure(block: _Block) -> None:
+            targets, known = features[block.places], masks[block.places]
+            neighbors = self._rank(targets, known, block.leaf, max(settings))
             fits = [
-                self._regress(targets, masks, neighbors[:, :k], shrinkages, self._Z)
-                for k in ks
+                self._regress(targets, known, neighbors, k, shrinkages, self._Z)
+                for k, shrinkages in settings.items()
             ]
-            squares = (np.array(fits) - self._Z[targets, None]) ** 2
-            return np.einsum("ktsn,tn->ks", squares, hidden)
+            squares = (np.hstack(fits) - self._Z[targets, None]) ** 2
+            errors[block.places] = np.einsum(
+                "tsn,tn->ts", squares, hidden[block.places]
+            )
 
-        return np.sum(list(map_blocks(errors, self._blocks(len(features)), n_jobs)), 0)
+        flops = len(features) * sum(map(self._flops, settings))
+        list(map_blocks(measure, list(self._blocks(features, hidden)), n_jobs, flops))
+        return errors
 
-    def _trials(self) -> tuple[IntArray, IntArray]:
-        """Spread (feature, fold) pairs evenly over the variances and the folds."""
-        n_features, n_samples = self._Z.shape
-        count = max(64, _VALIDATION_CELLS * _FOLDS // max(n_samples, 2 * _FOLDS))
-        trials = np.arange(min(count, n_features * min(_FOLDS, n_samples)))
-        ranks = (2 * trials + 1) * n_features // (2 * len(trials))
-        folds = (trials % min(_FOLDS, n_samples) + 1) % _FOLDS
-        return np.argsort(self._variances, kind="stable")[ranks], folds
+    def _flops(self, k: int) -> float:
+        """The work for one target, in operations of a large matrix product."""
+        n_candidates, n = self._Z.shape
+        if self._neighborhoods is not None:
+            n_candidates, k = self._n_candidates, min(k, self._n_own)
+        # Passes over the candidates and small solves run far below BLAS's speed.
+        return n_candidates * (6 * n + 200) + 2 * k * n * min(k, n) + 3 * min(k, n) ** 3
 
-    def _blocks(self, n_targets: int) -> list[slice]:
-        return slices(n_targets, max(48, _BLOCK_CELLS // max(self._Z.shape)))
+    def _blocks(
+        self, targets: IntArray, hidden: BoolArray | None = None
+    ) -> Iterator[_Block]:
+        if self._neighborhoods is None:
+            size = max(_FEWEST_TARGETS, _BLOCK_NUMBERS // max(self._Z.shape))
+            for part in slices(len(targets), size):
+                yield _Block(np.arange(part.start, part.stop), None)
+            return
+        points = self._points[targets]
+        if hidden is not None:  # hidden values must have no say in the choice of leaf
+            masks = self.observed[targets] & ~hidden
+            known = np.where(masks, self._masked(targets, masks), np.nan)
+            points = _directions(self._embedding.place(known))
+        leaves = self._neighborhoods.nearest_leaves(points)
+        order = np.argsort(leaves, kind="stable")
+        for group in np.split(order, np.flatnonzero(np.diff(leaves[order])) + 1):
+            for part in slices(len(group), 2 * _FEWEST_TARGETS):
+                yield _Block(group[part], leaves[group[0]])
 
-    def _rank(self, targets: IntArray, masks: BoolArray, k: int) -> IntArray:
+    def _masked(self, targets: IntArray, masks: BoolArray) -> FloatArray:
+        """Return the targets, centred on their samples and zero on the others."""
+        return _centered(self._Z[targets][:, None], masks.astype(np.float64))[:, 0]
+
+    def _rank(
+        self, targets: IntArray, masks: BoolArray, leaf: int | None, k: int
+    ) -> IntArray:
         """List the `k` other features of highest |r| over each target's samples."""
-        weights = masks.astype(np.float64)
-        y = _centred(self._Z[targets][:, None], weights)[:, 0]
+        candidates: IntArray
+        if leaf is None or self._neighborhoods is None:
+            candidates, Z, squares = np.arange(len(self._Z)), self._Z, self._squares
+        else:
+            candidates = self._neighborhoods.candidates(leaf)
+            Z, k = self._Z.take(candidates, axis=0), min(k, self._n_own)
+            squares = Z**2
+        weights, y = masks.astype(np.float64), self._masked(targets, masks)
         y /= np.maximum(np.linalg.norm(y, axis=1, keepdims=True), 1e-150)
         counts = np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        products = np.vstack([y, weights / np.sqrt(counts)]) @ self._units.T
+        products = np.vstack([y, weights / np.sqrt(counts)]) @ Z.T
         products *= products
-        costs, squared_sums = np.split(products, 2)
-        spreads = weights @ self._unit_squares.T
+        costs, squared_sums = products[: len(y)], products[len(y) :]
+        spreads = weights @ squares.T
         spreads -= squared_sums
         # A neighbour that is constant on these samples gets r = 0, not noise.
-        costs /= np.maximum(spreads, 1e-6, out=spreads)
+        least = 1e-6 * Z.shape[1] * self.variances[candidates] + 1e-300
+        costs /= np.maximum(spreads, least, out=spreads)
+        # 3 - r^2 keeps to one binary exponent, so ties are judged alike for any r.
         np.subtract(3, costs, out=costs)
-        costs[np.arange(len(targets)), targets] = np.inf
-        keys = sort_keys(costs, np.arange(len(self._Z)), len(self._Z))
+        costs[candidates == targets[:, None]] = np.inf
+        keys = sort_keys(costs, candidates, len(self._Z))
         keys.partition(k)
         return key_indices(np.sort(keys[:, :k]), len(self._Z))
 
@@ -113,49 +222,107 @@ class LocalRegression:
         targets: IntArray,
         masks: BoolArray,
         neighbors: IntArray,
+        k: int,
         shrinkages: Sequence[float],
         new: FloatArray,
+        crossed: FloatArray | None = None,
     ) -> FloatArray:
-        """Predict the columns of `new`, as (targets, shrinkages, columns)."""
-        k, n_samples = neighbors.shape[1], masks.shape[1]
-        weights = masks.astype(np.float64)
-        shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        levels = (self._Z[targets] * shares).sum(axis=1)
-        y = (self._Z[targets] - levels[:, None]) * weights
-        sizes = self._variances[neighbors].sum(axis=1)
-        penalties = np.outer(np.where(sizes, sizes, 1), shrinkages)
+        """Predict the columns of `new`, as an array of (targets, shrinkages, columns).
+
+        `new` is of shape (n_features, columns). Unless it is Z itself, the approximate
+        search also needs ``crossed = Z' new``.
+        """
+        neighbors = neighbors[:, :k]
+        n_own, n_samples = neighbors.shape[1], masks.shape[1]
+        share = (k - n_own) / max(1, len(self._Z) - 1)
+        sizes = self.variances[neighbors].sum(axis=1)
+        if share:
+            shared = share * self._scatter
+            sizes += share * (self.variances.sum() - self.variances[targets])
+        penalties = np.outer(np.where(sizes > 0, sizes, 1), shrinkages)
+        y, weights = self._Z[targets], masks.astype(np.float64)
 
         fits = np.empty((len(targets), len(shrinkages), new.shape[1]))
         # Parts are small enough for the neighbours' values to stay in the cache.
-        size = _BLOCK_CELLS // (1 + k * max(n_samples, new.shape[1]))
+        size = _BLOCK_NUMBERS // (1 + n_own * max(n_samples, new.shape[1]))
         for part in slices(len(targets), size):
             A = self._Z.take(neighbors[part], axis=0)
-            centres = A @ shares[part, :, None]
-            slopes = _ridge(A, y[part], weights[part], penalties[part])
-            fits[part] = slopes @ new.take(neighbors[part], axis=0) - slopes @ centres
-        return fits + levels[:, None, None]
+            inputs = A if new is self._Z else new.take(neighbors[part], axis=0)
+            if n_own <= n_samples and not share:
+                slopes, levels = _ridge(A, y[part], weights[part], penalties[part])
+                fits[part] = slopes @ inputs + levels
+                continue
+            gram = A.swapaxes(1, 2) @ A
+            if share:
+                gram += shared
+            duals, levels = _dual_ridge(gram, y[part], masks[part], penalties[part])
+            if new is self._Z:
+                fits[part] = duals @ gram + levels
+            else:
+                fits[part] = duals @ A.swapaxes(1, 2) @ inputs + levels
+                if share and crossed is not None:
+                    fits[part] += share * (duals @ crossed)
+            if share:
+                # The target is among all the features. Sherman and Morrison's formula
+                # takes it out again.
+                itself = share * (duals @ y[part, :, None])
+                fits[part] -= itself * new[targets[part], None]
+                fits[part] /= np.maximum(1 - itself, 1e-12)
+        return fits
 
 
-def _centred(A: FloatArray, weights: FloatArray) -> FloatArray:
+def _directions(points: FloatArray) -> FloatArray:
+    """Scale the points to unit length and one sign, which do not matter to |r|."""
+    lengths = np.maximum(np.linalg.norm(points, axis=1), 1e-30)
+    return points / np.copysign(lengths, points[:, 0])[:, None]
+
+
+def _centered(A: FloatArray, weights: FloatArray) -> FloatArray:
     """Centre the rows of each ``A[i]`` on the columns of weight 1; zero the others."""
     counts = np.maximum(weights.sum(axis=1), 1)[:, None, None]
-    centred = A - A @ weights[:, :, None] / counts
-    centred *= weights[:, None]
-    return centred
+    centered = A - A @ weights[:, :, None] / counts
+    centered *= weights[:, None]
+    return centered
 
 
 def _ridge(
     A: FloatArray, y: FloatArray, weights: FloatArray, penalties: FloatArray
-) -> FloatArray:
-    """Regress each centred ``y[i]`` on the rows of ``A[i]``, once a penalty."""
-    dual = A.shape[1] > A.shape[2]
-    if dual:
-        gram = _centred(_centred(A.swapaxes(1, 2) @ A, weights).swapaxes(1, 2), weights)
-        right = y[:, :, None]
-    else:
-        A = _centred(A, weights)
-        gram, right = A @ A.swapaxes(1, 2), A @ y[:, :, None]
-    systems = np.repeat(gram[:, None], penalties.shape[1], axis=1)
-    np.einsum("tsii->tsi", systems)[...] += penalties[:, :, None]
-    solutions = np.linalg.solve(systems, right[:, None])[..., 0]
-    return solutions @ A.swapaxes(1, 2) if dual else solutions
+) -> tuple[FloatArray, FloatArray]:
+    """Regress each ``y[i]`` on the k rows of ``A[i]``, once for each penalty.
+
+    Returns slopes of (targets, penalties, k) and intercepts of (targets, penalties, 1).
+    """
+    centered = _centered(A, weights)
+    gram, right = centered @ centered.swapaxes(1, 2), centered @ y[:, :, None]
+    slopes = _solve(gram, penalties[:, :, None], right)[..., 0]
+    shares = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1))[:, :, None]
+    return slopes, y[:, None] @ shares - slopes @ (A @ shares)
+
+
+def _dual_ridge(
+    gram: FloatArray, y: FloatArray, masks: BoolArray, penalties: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Do as `_ridge` from the n x n matrices A'A, for more neighbours than samples.
+
+    This solves ``(A'A + penalty I) a + b = y`` with ``sum(a) = 0`` on the masked
+    samples. Returns a, whose product with A' is the slopes, and the intercepts b.
+    """
+    diagonals = np.where(masks[:, None], penalties[:, :, None], _IGNORED)
+    right = np.ones((*y.shape, 2))
+    right[:, :, 0] = y * masks
+    solutions = _solve(gram, diagonals, right)
+    for_y, for_ones = solutions[..., 0], solutions[..., 1]
+    levels = for_y.sum(axis=2, keepdims=True) / for_ones.sum(axis=2, keepdims=True)
+    return for_y - levels * for_ones, levels
+
+
+def _solve(gram: FloatArray, diagonals: FloatArray, right: FloatArray) -> FloatArray:
+    """Solve ``(gram[i] + diag(diagonals[i, j])) x = right[i]`` for each i and j."""
+    systems = np.repeat(gram[:, None], diagonals.shape[1], axis=1)
+    np.einsum("tsii->tsi", systems)[...] += diagonals
+    if gram.shape[1] not in _CHOLESKY_SIZES:
+        return np.linalg.solve(systems, right[:, None])
+    solutions = np.empty((*systems.shape[:3], right.shape[2]))
+    for i, j in np.ndindex(systems.shape[:2]):
+        solutions[i, j] = dposv(systems[i, j].T, right[i], lower=1, overwrite_a=1)[1]
+    return solutions

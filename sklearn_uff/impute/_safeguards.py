@@ -10,10 +10,7 @@ from .._utils.typing import BoolArray, FloatArray, IntArray
 from ._arrays import locate, observed_means
 from ._base import BaseImputer
 
-#: A row is nearly empty if it has less than this share of the values that the median
-#: training row has. Hiding half of the cells at random leaves no such row.
-_NEARLY_EMPTY = 1 / 3
-#: Such a row is tried in five folds, so it needs as many values to earn any trust.
+#: A nearly empty row is tried in five folds; with fewer values it earns no trust.
 _FOLDS = 5
 #: The most values that are tried. They settle the trust to within about 0.1.
 _MOST_TRIALS = 500
@@ -30,9 +27,15 @@ class SafeguardedImputer(MigrationMixin, BaseImputer):
     """
 
     safeguards: bool
+    #: A row is nearly empty if it has less than this share of the values that the
+    #: median training row has. Hiding half of the cells at random leaves no such row.
+    _nearly_empty = 1 / 3
 
     def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
-        return {"safeguards": False, "_extremes": None, "_fewest_values": 0} | state
+        if "safeguards" in state:
+            return state
+        fitted = {"_extremes": None} if "feature_means_" in state else {}
+        return state | fitted | {"safeguards": False}
 
     def _copes_with_few_values(self, X: FloatArray) -> bool:
         """Whether the model of `X` itself falls back on the means as values get few."""
@@ -48,7 +51,7 @@ class SafeguardedImputer(MigrationMixin, BaseImputer):
             self._ranges = np.fmax(highs - lows, 0)
             if not self._copes_with_few_values(X):
                 counts = _count_values(X)
-                self._fewest_values = _NEARLY_EMPTY * np.median(counts[counts > 0])
+                self._fewest_values = self._nearly_empty * np.median(counts[counts > 0])
                 if counts.min() < self._fewest_values:
                     X = X[counts >= self._fewest_values]
         self._learn(X)

@@ -1,24 +1,44 @@
 """Completing a matrix by Bayesian PCA (Oba et al. 2003).
 
-The rows of Z are observations, and its columns the d dimensions. With W the d x q
-loadings and tau the noise precision, the published step inverts a q x q matrix for
-each row. By the Woodbury identity, it is enough to invert the block of one d x d
-matrix H that belongs to the row's gaps: tau H is the precision of a row.
+The N rows of Z are observations, and its columns the d dimensions. The model is
+``z = W x + noise``, with W the d x q loadings, x standard normal, tau the precision of
+the noise, and alpha the prior precisions of the columns of W. One step is::
+
+    R     = I + tau W'W + Sigma            V = tau W R^-1
+    Q     = the mean of z z', with each row's gaps given its values, for a precision
+            of tau H = tau (I - V W')
+    T     = Q V                            D = R^-1 + T'V + diag(alpha) / N
+    W     = T D^-1                         tau = d / (trace Q - trace T'W)
+    Sigma = (d / N) D^-1                   alpha = d / diag(tau W'W + Sigma)
+
+The published form inverts a q x q matrix for each row. By the Woodbury identity, the
+block of H that belongs to the row's gaps does as well.
+
+With many gaps in each row those inversions are nearly all the work, yet they give only
+the gaps' covariances, whose correlations change slowly. So the approximate algorithm
+makes them in about one step of ten. In between it rescales them by the diagonal of H,
+and finds the gaps' means by conjugate gradients.
 """
 
-from contextlib import nullcontext
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
-from .._utils.parallel import n_threads, serial_blas
-from .._utils.progress import progress
+from .._utils.errors import Parameter
+from .._utils.progress import announce_if_long, progress
 from .._utils.typing import FloatArray
-from ._arrays import magnitude, observed_means, zero_filled
-from ._gaussian import GaussianGaps
+from ._arrays import FLOPS_PER_SECOND, magnitude, observed_means, zero_filled
+from ._gaussian import GaussianGaps, Precision, invert_each
 
 _GAMMA = 1e-10  # the shape of the nearly flat priors on tau and alpha
-_CHECK_EVERY = 10
+_CHECK_EVERY = 10  # steps between tests of convergence, as published
+#: The prior shrinks a useless component ever faster, so it is dropped once its
+#: variance is this share of the noise's. That moves the fills by 1e-11 and 1e-5 SD.
+_NEGLIGIBLE = {"exact": 1e-8, "approximate": 1e-3}
+#: "auto" is exact while a step's inversions take under about 0.1 s, or less time than
+#: the several products that would replace them.
+_QUICK_FLOPS, _PRODUCTS_TO_REPLACE = 4e9, 3
 
 
 class Completion(NamedTuple):
@@ -40,6 +60,7 @@ def complete(
     n_components: int | None,
     max_iter: int,
     tol: float,
+    algorithm: str,
     n_jobs: int | None,
     verbose: int,
 ) -> Completion:
@@ -56,18 +77,20 @@ def complete(
     Z -= means
     Z /= (scale := magnitude(Z))
     q = min(n_components or Z.shape[1], Z.shape[1] - 1)
-    # Our threads cost a small step more than they save. Those of BLAS spin while
-    # ours work, which only large d x d products make up for.
-    threads = n_threads(n_jobs) if Z.size * Z.shape[1] > 5e7 else 1
-    with serial_blas() if Z.shape[1] < 500 else nullcontext():
-        fit = _iterate(Z, q, max_iter, tol, threads, verbose)
+    fit = _iterate(Z, q, max_iter, tol, algorithm, n_jobs, verbose)
     Z = fit.matrix * scale + means
     filled = np.ascontiguousarray(np.where(gaps, Z.T if wide else Z, X))
     return fit._replace(matrix=filled, precision=None if wide else fit.precision)
 
 
 def _iterate(
-    Z: FloatArray, q: int, max_iter: int, tol: float, n_jobs: int | None, verbose: int
+    Z: FloatArray,
+    q: int,
+    max_iter: int,
+    tol: float,
+    algorithm: str,
+    n_jobs: int | None,
+    verbose: int,
 ) -> Completion:
     """Run the variational steps on centred columns, with `q` components."""
     N, d = Z.shape
@@ -76,6 +99,20 @@ def _iterate(
     if q == 0 or not Z.any():
         return Completion(Z, np.eye(d), 1, 0.0)
     conditional = GaussianGaps(Z, gaps, n_jobs)
+    inversions, products = conditional.inversion_flops, conditional.product_flops
+    if algorithm == "auto":
+        quick = inversions < max(_QUICK_FLOPS, _PRODUCTS_TO_REPLACE * products)
+        algorithm = "exact" if quick else "approximate"
+    inverting = _inverting_steps(max_iter, algorithm)
+    # The products shrink as components are dropped, typically to half in the mean.
+    flops = len(inverting) * inversions + max_iter * (products + 10 * d * q * q) / 2
+    announce_if_long(
+        flops / FLOPS_PER_SECOND,
+        f"Bayesian PCA of {N:,} x {d:,} values with {np.count_nonzero(gaps):,} gaps",
+        "FeatureKNNImputer is much faster, and more threads help: ",
+        Parameter("n_jobs", -1),
+        ".",
+    )
 
     spectrum, vectors = np.linalg.eigh(Z.T @ Z / (N - 1))
     spectrum = np.maximum(spectrum, 0)
@@ -87,24 +124,29 @@ def _iterate(
 
     checked, earlier, drift = np.inf, conditional.estimates(), 0.0
     for step in progress(range(1, max_iter + 1), "BPCA", verbose=verbose):
-        R_inverse = np.linalg.inv(np.eye(len(alpha)) + tau * (W.T @ W) + Sigma)
+        R = np.eye(len(alpha)) + tau * (W.T @ W) + Sigma
+        R_inverse = invert_each(R[None])[0]
         V = tau * W @ R_inverse
-        H = np.eye(d) - V @ W.T
-        scatter, spread = conditional.update(H)
-        spread /= tau
-        Q = (scatter + spread) / N
-        T = Q @ V
+        precision = Precision(V, W)
+        if step in inverting:
+            scatter, inverses = conditional.update(V, W)
+            spread, diagonal = inverses, precision.diagonal
+        else:
+            scatter = conditional.approach(V, W)
+            factors = np.sqrt(np.abs(diagonal / precision.diagonal))
+            spread = inverses * factors * factors[:, None]
+        T = (scatter + spread @ V / tau) / N
+        uncertainty = spread.trace() / tau
 
-        D_inverse = np.linalg.inv(R_inverse + T.T @ V + np.diag(alpha / N))
+        D_inverse = invert_each((R_inverse + T.T @ V + np.diag(alpha / N))[None])[0]
         W = T @ D_inverse
-        tau = (d + 2 * _GAMMA / N) / max(np.trace(Q) - np.vdot(T, W), d * least_noise)
+        noise = (conditional.sum_of_squares() + uncertainty) / N - np.vdot(T, W)
+        tau = (d + 2 * _GAMMA / N) / max(noise, d * least_noise)
         Sigma = d / N * D_inverse
         sizes = tau * (W * W).sum(axis=0)
         alpha = (2 * _GAMMA + d) / (sizes + np.diag(Sigma) + 2 * _GAMMA)
 
-        # The prior shrinks useless components without end. Once they are below
-        # rounding they cost time alone, and much of it as they near underflow.
-        if not (alive := sizes > 1e-24).all():
+        if not (alive := sizes > _NEGLIGIBLE[algorithm]).all():
             V, W, alpha = V[:, alive], W[:, alive], alpha[alive]
             Sigma = Sigma[np.ix_(alive, alive)]
         if step % _CHECK_EVERY == 0:
@@ -116,5 +158,15 @@ def _iterate(
     else:
         if gaps.any():
             moves = conditional.estimates() - earlier
-            drift = float(np.sqrt(moves @ moves / spread.trace()))
-    return Completion(conditional.matrix() @ (V @ W.T), H, step, drift)
+            drift = float(np.sqrt(moves @ moves / uncertainty))
+    return Completion(conditional.matrix() @ (V @ W.T), precision.matrix, step, drift)
+
+
+def _inverting_steps(max_iter: int, algorithm: str) -> Collection[int]:
+    """Return the steps that invert: all, or ever fewer as the model settles."""
+    if algorithm == "exact":
+        return range(1, max_iter + 1)
+    steps = [1]
+    while (step := steps[-1] + max(5, steps[-1] // 3)) <= max_iter:
+        steps.append(step)
+    return steps
