@@ -1,3 +1,4 @@
+from .cluster import AutoClustering as AutoClustering
 from .cluster import QuantumClustering as QuantumClustering
 from .genesets import FunctionalProfile as FunctionalProfile
 from .impute import BPCAImputer as BPCAImputer
