@@ -53,12 +53,12 @@ def check_is_wide(cells: Cells, values: Sequence[int]) -> None:
             )
 
 
-def remark_on_samples(cells: Cells, samples: Names, fault: str) -> None:
-    """Name the columns that are read as samples in spite of a fault."""
-    if samples.size:
+def remark_on_columns(cells: Cells, titles: Names, fault: str) -> None:
+    """Name the columns that are read as data in spite of a fault."""
+    if titles.size:
         cells.remark(
-            f"The columns {listed(samples, NAMED)} are read as samples, but {fault}. "
-            "If they are not samples, list them in ",
+            f"The columns {listed(titles, NAMED)} are read as data, but {fault}. "
+            "If they are annotations, list them in ",
             Parameter("annotation_columns"),
             ".",
         )

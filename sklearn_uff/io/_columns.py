@@ -6,11 +6,11 @@ import numpy as np
 
 from .._utils.errors import Parameter, ParameterError
 from ._cells import NAMED, Cells
-from ._checks import follows_samples
+from ._checks import follows_samples, remark_on_columns
 from ._files import AmbiguousFileError
 from ._header import HEAD_COLUMNS
 from ._model import Options
-from ._names import listed
+from ._names import as_names, listed
 from ._sources import Row
 from ._titles import announces_names
 
@@ -124,8 +124,17 @@ def find_values(
     values += [
         at for at in candidates if at in titled and _is_sample(cells, at, values)
     ]
-    _remark_on_numbers(cells, set(candidates).difference(values))
-    return sorted(values)
+    values.sort()
+    set_aside = set(candidates).difference(values)
+    _remark_on_numbers(cells, set_aside)
+    # Samples stand together, so those beyond a column such as "Name" are in doubt.
+    if amid := [at for at in set_aside if values and values[0] < at < values[-1]]:
+        before = [at for at in values if at < max(amid)]
+        after = [at for at in values if at > min(amid)]
+        apart = as_names(cells.titles[at] for at in min(before, after, key=len))
+        if cells.holds_text(max(amid)):
+            remark_on_columns(cells, apart, "stand apart from the others")
+    return values
 
 
 def _is_index(cells: Cells, at: int) -> bool:

@@ -38,9 +38,8 @@ def _annotation(matrix: Matrix, *patterns: str) -> Names | None:
     """Return the first annotation whose title fits, trying the patterns in turn."""
     annotations = matrix.features.annotations
     words = {key: simplified(key) for key in annotations}
-    keys = (
-        key for one in patterns for key in annotations if re.fullmatch(one, words[key])
-    )
+    compiled = map(re.compile, patterns)
+    keys = (key for one in compiled for key in annotations if one.fullmatch(words[key]))
     return annotations.get(next(keys, ""))
 
 

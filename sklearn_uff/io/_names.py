@@ -103,8 +103,10 @@ def listed(names: Sequence[str] | Names, limit: int = 3) -> str:
 
 def warn_of_dates(names: Names) -> None:
     """List the gene symbols that a spreadsheet has turned into dates."""
-    dates = list(filter(_DATE.fullmatch, names))
-    numbers = list(filter(str.isdecimal, names))
+    # Most names fail this quick test, which every date passes.
+    suspects = [name for name in names if name < ":" or "-" in name]
+    dates = list(filter(_DATE.fullmatch, suspects))
+    numbers = list(filter(str.isdecimal, suspects))
     if 2 * len(numbers) < len(names):
         dates += filter(_DAY_NUMBER.fullmatch, numbers)
     if dates and len(dates) < len(names):

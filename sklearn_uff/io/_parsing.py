@@ -13,7 +13,7 @@ from ._header import HEAD_COLUMNS, Header
 from ._model import Options
 from ._names import as_text, listed
 from ._numbers import AMBIGUOUS, MISSING, Notation, find_decimal_mark, looks_measured
-from ._sources import Source
+from ._sources import Columns, Source
 from ._titles import CORNER
 
 #: Keeping text as written is slow. A tool lists its names within this many columns,
@@ -111,10 +111,29 @@ def _ambiguity(place: str, cell: str) -> AmbiguousFileError:
     )
 
 
+def _room_for(columns: Columns) -> FloatArray:
+    """Return an array with a row for each column: the one they lie in, if they do.
+
+    Fresh memory for a large table costs a fifth of the time that parsing it does.
+    """
+    block, shape = columns[0].base, (len(columns), len(columns[0]))
+    if (
+        isinstance(block, np.ndarray)
+        and (block.shape, block.dtype) == (shape, np.float64)
+        and block.flags.carray  # contiguous and writable
+        and all(
+            (column.ctypes.data, column.strides) == (row.ctypes.data, row.strides)
+            for column, row in zip(columns, block, strict=True)
+        )
+    ):
+        return block
+    return np.empty(shape)
+
+
 def read_values(cells: Cells, values: Sequence[int]) -> FloatArray:
     """Return the columns `values` as an array of shape (n_values, n_rows)."""
     notation, names = cells.notation, cells.names
-    data = np.empty((len(values), len(names)))
+    data = _room_for([cells.columns[at] for at in values])
     for place, at in enumerate(values):
         column = cells.columns[at]
         data[place], stray = notation.numbers(column)

@@ -16,6 +16,7 @@ _IDENTIFIER = re.compile(
     r"|symbol|accession|barcode|idx|index|number|unnamed0|mz"
 )
 _ID_SUFFIX = re.compile(r"[ ._-](?i:id)$|[a-z]ID$|^No\.?$|^#$")
+_PUNCTUATION = re.compile(r"[\W_]")
 _UNIT = re.compile(r"[(\[](k?bp?|nt|k?da|s|sec|min|h|d|days?|y|years?|%)[)\]]$", re.I)
 
 #: Above the first column these announce names; elsewhere "Patient" may be a sample.
@@ -50,7 +51,7 @@ _ANNOTATIONS = {
 
 def simplified(title: str) -> str:
     """Reduce a title to its letters and digits, in lower case and without a unit."""
-    return re.sub(r"[\W_]", "", _UNIT.sub("", title).lower())
+    return _PUNCTUATION.sub("", _UNIT.sub("", title).lower())
 
 
 def is_identifier(title: str) -> bool:

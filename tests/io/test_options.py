@@ -124,7 +124,7 @@ def test_samples_named_start_and_end_stay(read, intensities, as_counts):
 )
 def test_a_column_unlike_the_samples_is_named(read, intensities, column):
     text = intensities.assign(odd=column).to_csv()
-    with pytest.warns(UserWarning, match="columns 'odd' are read as samples, but") as w:
+    with pytest.warns(UserWarning, match="columns 'odd' are read as data, but") as w:
         assert len(read(text).data) == 5
     assert w[0].filename == __file__
     assert len(read(text, annotation_columns="odd").data) == 4
@@ -151,3 +151,9 @@ def test_subjects_by_visits_are_no_long_table(read, intensities):
     )
     frame = pd.DataFrame(intensities.to_numpy().reshape(10, -1), visits).add_prefix("m")
     assert read(frame.to_csv(), "columns").data.shape == (10, 24)
+
+
+def test_numbers_apart_from_the_samples_are_named(read):
+    text = "id,Average Rt,Metabolite name,a,b\nx,1.5,Ala,5,6\ny,2.5,Gly,7,8\n"
+    with pytest.warns(UserWarning, match="'Average Rt' are read as data, but stand"):
+        read(text)

@@ -347,7 +347,7 @@ def test_a_stated_decimal_mark_settles_it(read):
 
 
 def test_an_empty_sample_stays(read):
-    with pytest.warns(UserWarning, match="'D' are read as samples, but are empty"):
+    with pytest.warns(UserWarning, match="'D' are read as data, but are empty"):
         assert np.isnan(read(with_column("D,,NA,", 4)).data[3]).all()
 
 
