@@ -8,7 +8,8 @@ from .._utils.checks import check_number
 from .._utils.parallel import serial_blas
 from .._utils.typing import BoolArray, FloatArray
 from ._arrays import fingerprint, magnitude, zero_filled
-from ._censored_completion import complete_censored, fill_new
+from ._censored_completion import complete_censored
+from ._censored_ridge import fill_new
 from ._censoring import Curve
 from ._safeguards import SafeguardedImputer
 
@@ -31,7 +32,8 @@ class CensoredImputer(SafeguardedImputer):
     Parameters
     ----------
     max_iter : int, default=20
-        The most steps.
+        The most steps. Later ones only lower the fills of features that are mostly
+        gaps a little further.
     tol : float, default=0.03
         Stop when a step moves the fills by less than this share of their standard
         error.
@@ -66,7 +68,7 @@ class CensoredImputer(SafeguardedImputer):
 
     Notes
     -----
-    The other values predict a cell by ridge regression, under a multivariate t model.
+    The other values predict a cell by ridge regression, with heavy-tailed errors.
     A value :math:`x` is lost at random with probability :math:`\rho`, and is otherwise
     seen with probability :math:`\Phi(b_i + b x)`, with an intercept for each sample.
     These are fitted by likelihood, in turn with the fills. A fill is the expected value

@@ -3,7 +3,7 @@ r"""Filling a matrix from a normal model of its values and a curve for its gaps.
 The longer side of the matrix gives N observations, each of d dimensions. With H the
 precision of an observation z, its other dimensions predict $z_i$ with the error
 $(H z)_i / H_{ii}$. The variance of that error is a factor of the dimension times one of
-the observation, which makes the model a multivariate t. Each step estimates these, and
+the observation, which gives the model the heavy tails of a t distribution. Each step estimates these, and
 then moves every gap to its mean, given the prediction and that it was not seen.
 
 Values have mean 0 and variance 1 throughout.
@@ -16,7 +16,8 @@ import numpy as np
 from scipy.special import bdtrc, ndtri
 
 from .._utils.typing import FloatArray
-from ._arrays import locate, observed_means, zero_filled
+from ._arrays import locate, observed_means
+from ._censored_ridge import LEAST_VARIANCE, choose_ridge
 from ._censoring import (
     Curve,
     Gaps,
@@ -27,8 +28,6 @@ from ._censoring import (
     summarize_seen,
 )
 
-#: The ridge penalties to choose among.
-_PENALTIES = np.logspace(-8, 1, 55)
 #: The dimensions are updated in this many groups, each seeing the last one's fills.
 #: One by one would need fewer steps, but could not use matrix products.
 _N_GROUPS = 4
@@ -38,8 +37,6 @@ _PRIOR_VALUES = 4
 _EVIDENCE = 3
 #: Random loss does not explain a number of gaps that it reaches this rarely.
 _UNLIKELY = 0.01
-#: Newton steps enough for the offset of a new sample to settle.
-_OFFSET_STEPS = 8
 #: Leverages are approximate, and errors are divided by one less the leverage.
 _MOST_LEVERAGE = 0.9
 
@@ -178,11 +175,13 @@ class _Completion:
         shares = weights * (1 - self.leverages) ** 2
         unknown = np.bincount(self.dims, self.spreads * shares[self.observations], d)
         spectrum, vectors = np.linalg.eigh(weighted @ weighted.T + np.diag(unknown))
-        spectrum = np.maximum(spectrum, _PENALTIES[0])
-        ridge = _choose_ridge(spectrum, N)
+        spectrum = np.maximum(spectrum, LEAST_VARIANCE)
+        ridge = choose_ridge(spectrum, N)
         H = (vectors / (spectrum + ridge.penalty)) @ vectors.T
         fitted = vectors**2 @ (spectrum / (spectrum + ridge.penalty) ** 2)
-        self.dim_variances = fitted / np.diag(H) ** 2 * ridge.optimism / (weights @ self.scales)
+        self.dim_variances = (
+            fitted / np.diag(H) ** 2 * ridge.optimism / (weights @ self.scales)
+        )
         return H, weights
 
     def matrix(self) -> FloatArray:
@@ -195,27 +194,6 @@ class _Completion:
         if self.wide:
             return self.scales * np.median(self.dim_variances)
         return self.dim_variances[np.argsort(self.order)] * np.median(self.scales)
-
-
-class _Ridge(NamedTuple):
-    penalty: float  # what to add to the diagonal of the covariance
-    error: float  # the typical variance of a dimension given the others, in new data
-    optimism: float  # the factor by which the training data understates it
-
-
-def _choose_ridge(spectrum: FloatArray, N: int) -> _Ridge:
-    """Cross-validate, from the eigenvalues of the covariance of N observations.
-
-    This is generalised cross-validation of each dimension's regression on the others,
-    with the diagonal of H replaced by its mean.
-    """
-    d = len(spectrum)
-    inverses = 1 / (spectrum + _PENALTIES[:, None])
-    freedom = inverses @ spectrum * (d - 1) / d
-    optimism = 1 / np.maximum(1 - freedom / N, 1 / N) ** 2
-    errors = d * (inverses**2 @ spectrum) / inverses.sum(axis=1) ** 2 * optimism
-    best = np.argmin(errors)
-    return _Ridge(_PENALTIES[best], errors[best], optimism[best])
 
 
 def _safe_step(block: FloatArray) -> float:
@@ -232,45 +210,3 @@ def _are_low(gaps: Gaps, X: FloatArray) -> bool:
     """Test if the gaps are predicted to be lower than their samples' other values."""
     differences = gaps.means - observed_means(X, axis=1)[0][gaps.samples]
     return bool(differences.sum() < -_EVIDENCE * np.linalg.norm(differences))
-
-
-def fill_new(
-    X: FloatArray, completed: FloatArray, curve: Curve | None, variances: FloatArray
-) -> FloatArray:
-    """Fill each row of `X` alone, by ridge regression on the completed samples."""
-    means = completed.mean(axis=0)
-    basis, noise = _basis(completed - means)
-    gram = basis @ basis.T + noise * np.eye(len(basis))
-    filled = X.copy()
-    for row, missing in zip(filled, np.isnan(X), strict=True):
-        at_gaps = basis[:, missing]
-        weights = np.linalg.solve(
-            gram - at_gaps @ at_gaps.T, basis @ zero_filled(row - means)
-        )
-        fills = means[missing] + weights @ at_gaps
-        if curve and not missing.all():
-            gaps = Gaps(np.zeros(len(fills), np.intp), fills, variances[missing])
-            seen, offset = summarize_seen(row[None]), np.zeros(1)
-            for _ in range(_OFFSET_STEPS):
-                offset[:] = improve_offsets(gaps, seen, curve, offset)
-            fills = gap_moments(gaps, curve, offset)[0]
-        row[missing] = fills
-    return filled
-
-
-def _basis(centred: FloatArray) -> tuple[FloatArray, float]:
-    """Return B and v such that a centred sample is normal with covariance B'B + v I."""
-    n, p = centred.shape
-    if n <= p:
-        # Centring leaves one eigenvalue at zero, which is no sign of low noise.
-        spectrum = np.linalg.eigvalsh(centred @ centred.T / p)[min(n - 1, 1) :]
-        noise = _choose_ridge(np.maximum(spectrum, _PENALTIES[0]), p).error
-        basis = centred / np.sqrt(n)
-    else:
-        spectrum, vectors = np.linalg.eigh(centred.T @ centred / n)
-        spectrum = np.maximum(spectrum, _PENALTIES[0])
-        ridge = _choose_ridge(spectrum, n)
-        noise = max(ridge.penalty, ridge.error * p / n)  # as above, where n equals p
-        basis = (vectors * np.sqrt(spectrum)).T
-    # A new sample may be shifted as a whole, even if no training sample was.
-    return np.vstack([basis, np.full(p, np.sqrt(noise) / 4)]), noise

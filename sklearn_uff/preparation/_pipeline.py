@@ -37,8 +37,8 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
           divides by size factors (by totals for cells), and "log" takes log2(x + 1).
         - "intensities": "filter", then "log" with a learned floor, "align" for the
           samples' levels, and "impute".
-        - "logs" and "proportions": "impute" alone. Zeros far below all the other
-          logarithms are gaps.
+        - "logs" and "proportions": "impute" alone. Among logarithms, ``-inf`` is a gap,
+          and so is a zero far below all the other values.
 
         Counts get "impute" too if they have gaps. Sparse input stays sparse and Dask
         input lazy; neither is imputed.
@@ -75,10 +75,8 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
         )
     steps = _scaling_steps(data_kind.kind)
     if _may_have_gaps(X, data_kind.kind):
-        imputer = CensoredImputer()
-        if data_kind.kind == "logs" and Excerpt(X).has_stray_zeros():
-            imputer.set_params(missing_values=0)
-        steps.append(("impute", imputer))
+        marker = _gap_marker(Excerpt(X)) if data_kind.kind == "logs" else np.nan
+        steps.append(("impute", CensoredImputer(missing_values=marker)))
     # A Pipeline needs a step, and "passthrough" would not keep the features' names.
     unchanged = [("keep", FunctionTransformer(feature_names_out="one-to-one"))]
     pipeline = Pipeline(steps or unchanged)
@@ -101,6 +99,13 @@ def _scaling_steps(kind: str) -> list[tuple[str, Any]]:
             ("align", SampleNormalizer("median")),
         ]
     return []
+
+
+def _gap_marker(logs: Excerpt) -> float:
+    """Return what became of the gaps, if they were zeros before the logarithm."""
+    if logs.has_minus_infinity:
+        return -np.inf
+    return 0 if logs.has_stray_zeros() else np.nan
 
 
 def _may_have_gaps(X: Any, kind: str) -> bool:

@@ -94,13 +94,15 @@ def test_logs_and_proportions_keep_their_values():
     assert 0 <= result.min() < result.max() <= 1
 
 
-@pytest.mark.parametrize("kind", ["logs", "intensities"])
-def test_zeros_for_gaps_give_the_same_result(kind):
+@pytest.mark.parametrize(
+    ("kind", "marker"), [("logs", 0), ("logs", -np.inf), ("intensities", 0)]
+)
+def test_marked_gaps_give_the_same_result(kind, marker):
     X = make("logs") + 20
     X = X if kind == "logs" else np.exp2(X)
-    zeros = np.nan_to_num(X)
+    marked = np.nan_to_num(X, nan=marker)
     expected = make_preparation(X).fit_transform(X)
-    assert_allclose(make_preparation(zeros).fit_transform(zeros), expected)
+    assert_allclose(make_preparation(marked).fit_transform(marked), expected)
 
 
 def test_counts_with_gaps_are_filled():
