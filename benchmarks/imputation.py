@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial, wraps
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from sklearn.impute import KNNImputer
@@ -69,7 +70,7 @@ def seconds_in_r(X: FloatArray, package: str, *calls: str) -> list[float]:
         return [float(line) for line in times.read_text().split()]
 
 
-def ours(imputer: type, X: FloatArray) -> float:
+def ours(imputer: Callable[[], Any], X: FloatArray) -> float:
     """Time ``fit_transform`` with the defaults."""
     return race(partial(imputer().fit_transform, X), budget=1.5, at_least=1)[0]
 
@@ -88,16 +89,17 @@ def table(part: Callable[[], Rows]) -> Callable[[], None]:
 @table
 def knn() -> Rows:
     """KNN beside scikit-learn's on the transpose, and R's approximate default."""
-    yield ["Data", "Here s", "KNNImputer s", "Ratio", "impute.knn s"]
+    yield ["Data", "Here s", "Exact s", "KNNImputer s", "Ratio", "impute.knn s"]
     for name in SETS:
         X = hide(SETS[name]())
         here = ours(impute.FeatureKNNImputer, X)
+        exact = ours(partial(impute.FeatureKNNImputer, algorithm="exact"), X)
         # Its time is in proportion to the features filled, so a part stands for all.
         part = X.T[:2500]
         peer = partial(KNNImputer(n_neighbors=10).fit(X.T).transform, part)
         slow = race(peer, budget=1.5, at_least=1)[0] * X.shape[1] / len(part)
         r = np.min(seconds_in_r(X, "impute", *["impute::impute.knn(G)"] * 2))
-        yield [name, here, slow, slow / here, float(r)]
+        yield [name, here, exact, slow, slow / here, float(r)]
 
 
 @table
@@ -133,10 +135,10 @@ def memory() -> Rows:
 
 @table
 def rates() -> Rows:
-    """KNN on one thread, as the stability protocol calls it."""
+    """Approximate KNN on one thread, as the stability protocol calls it."""
     shares = [0.01, 0.05, 0.2, 0.5]
     yield ["Data", *(f"{share:.0%} hidden, s" for share in shares)]
-    fill = impute.FeatureKNNImputer().fit_transform
+    fill = impute.FeatureKNNImputer(algorithm="approximate").fit_transform
     for name in SETS:
         jobs = [partial(fill, hide(SETS[name](), share)) for share in shares]
         with threadpool_limits(1):
@@ -154,5 +156,25 @@ def growth() -> Rows:
         yield [imputer.__name__, *map(seconds, jobs)]
 
 
+@table
+def corners() -> Rows:
+    """``fit_transform`` on very wide, nearly square and tiny matrices."""
+    yield ["Imputer", "Data", "Hidden", "s"]
+    neighbors, bayesian, local = LEARNERS
+    for imputer, shape, rate in [
+        (neighbors, (12, 50_000), 0.01),
+        (neighbors, (12, 500_000), 0.01),
+        (bayesian, (12, 500_000), 0.01),
+        (local, (64, 40_000), 0.05),
+        (bayesian, (700, 765), 0.2),
+        *((imputer, (12, 150), 0.05) for imputer in LEARNERS),
+    ]:
+        job = partial(imputer().fit_transform, hide(low_rank(*shape), rate))
+        (time,) = race(job, budget=0.3, at_least=1)
+        yield [imputer.__name__, f"{shape[0]} x {shape[1]}", f"{rate:.0%}", time]
+    peer = partial(KNNImputer(n_neighbors=10).fit_transform, hide(low_rank(12, 150)).T)
+    yield ["KNNImputer on the transpose", "12 x 150", "5%", *race(peer, budget=0.3)]
+
+
 if __name__ == "__main__":
-    run_parts(knn, bpca, memory, rates, growth)
+    run_parts(knn, bpca, memory, rates, growth, corners)

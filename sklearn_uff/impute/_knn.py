@@ -14,8 +14,9 @@ from ._distances import nearest_observed, pair_distances
 from ._neighbors import nearest_features
 from ._safeguards import SafeguardedImputer
 
-#: Up to this many features, the exact search of 100 samples takes about a second.
-_MOST_EXACT_FEATURES = 15_000
+#: The exact search of 100 samples takes about a second on 15,000 features. Up to 2048
+#: the approximate one compares all the pairs too, and would save a few milliseconds.
+_MOST_EXACT_FEATURES = {"exact": np.inf, "auto": 15_000, "approximate": 2048}
 #: Longer exact lists cost more to sort than a search for each gap that outruns them.
 _LONGEST_LIST = 256
 #: Lists allow for new rows with this share of gaps, however few there are in training.
@@ -44,7 +45,7 @@ class FeatureKNNImputer(SafeguardedImputer):
     algorithm : {"auto", "exact", "approximate"}, default="auto"
         "exact" compares a feature with all the others. "approximate" compares it
         with a thousand or more likely ones, along the leading principal components.
-        "auto" is exact up to 15,000 features.
+        "auto" is exact up to 15,000 features, and "approximate" up to 2048.
     safeguards : bool, default=True
         Centre the features if their levels are too far apart to average, as on a
         linear scale. Keep the fills within what the data can be, and draw those of a
@@ -139,10 +140,8 @@ class FeatureKNNImputer(SafeguardedImputer):
         check_option("weights", self.weights, ["uniform", "distance"])
         check_option("algorithm", self.algorithm, ["auto", "exact", "approximate"])
         check_n_jobs(self.n_jobs)
-        self.algorithm_ = self.algorithm
-        if self.algorithm == "auto":
-            quick = X.shape[1] <= _MOST_EXACT_FEATURES
-            self.algorithm_ = "exact" if quick else "approximate"
+        exact = X.shape[1] <= _MOST_EXACT_FEATURES[self.algorithm]
+        self.algorithm_ = "exact" if exact else "approximate"
 
         k, means, scale = self.n_neighbors, self.feature_means_, magnitude(X)
         self._features = G = np.divide(X.T, scale, order="C")

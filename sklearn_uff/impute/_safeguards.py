@@ -10,8 +10,9 @@ from .._utils.typing import BoolArray, FloatArray, IntArray
 from ._arrays import locate, observed_means
 from ._base import BaseImputer
 
-#: A nearly empty row is tried in five folds; with fewer values it earns no trust.
-_FOLDS = 5
+#: A nearly empty row is tried in five folds. With fewer than four values to a fold, a
+#: chance success is too likely, and the row simply gets the feature means.
+_FOLDS, _FEWEST_TRIALS = 5, 20
 #: The most values that are tried. They settle the trust to within about 0.1.
 _MOST_TRIALS = 500
 #: Scales that end somewhere: logs of proportions, proportions and percentages.
@@ -72,23 +73,27 @@ class SafeguardedImputer(MigrationMixin, BaseImputer):
     ) -> FloatArray:
         """Estimate ``X[gaps]``, drawing the rows marked `few` to the feature means."""
         filled = np.tile(self.feature_means_, (len(X), 1))
-        tried = few & (counts >= _FOLDS)
+        tried = few & (counts >= _FEWEST_TRIALS)
         wanted = gaps & (tried | ~few)[:, None]
         if wanted.any():
             filled[wanted] = self._estimate(X, wanted)
         for row in np.flatnonzero(tried):
-            moves = filled[row] - self.feature_means_
-            filled[row] = self.feature_means_ + self._trust(X[row], moves) * moves
+            moves = self._trusted(X[row], filled[row] - self.feature_means_)
+            filled[row] = self.feature_means_ + moves
         return filled[gaps]
 
-    def _trust(self, row: FloatArray, moves: FloatArray) -> float:
-        """Cross-validate on a row's values: how much of its `moves` is to be kept?
+    def _trusted(self, row: FloatArray, moves: FloatArray) -> FloatArray:
+        """Shrink the `moves` of a row's gaps by cross-validation on its own values.
 
-        A move is an estimate's distance from the feature mean. The trust is the
-        slope b of the hidden values' true moves on their estimated ones, less
-        ``4 * var(b) / b``: a slope within two standard errors of zero earns none.
+        A move is an estimate's distance from the feature mean. The share that is kept
+        is the slope b of the hidden values' true moves on their estimated ones, less
+        ``4 var(b) / b``: a slope within two standard errors of zero keeps nothing.
         """
-        known = np.flatnonzero(~np.isnan(row))
+        kept, gaps = np.zeros_like(moves), np.isnan(row)
+        varying = self._ranges[self._ranges > 0]
+        if not varying.size:
+            return kept
+        known = np.flatnonzero(~gaps)
         known = known[:: -(-len(known) // _MOST_TRIALS)]
         hidden = np.zeros((_FOLDS, len(row)), bool)
         hidden[np.arange(len(known)) % _FOLDS, known] = True
@@ -96,22 +101,32 @@ class SafeguardedImputer(MigrationMixin, BaseImputer):
         estimates = self._estimate(np.where(hidden, np.nan, row), hidden)
 
         # Each feature counts in its own units, so that no abundant one decides.
-        varying = self._ranges[self._ranges > 0]
-        if not varying.size:
-            return 0.0
         units = self._ranges + np.median(varying)
-        estimated = (estimates - self.feature_means_[columns]) / units[columns]
-        true = (row - self.feature_means_)[columns] / units[columns]
+        means, moves = self.feature_means_[columns], moves[gaps] / units[gaps]
+        estimated, true = (np.array([estimates, row[columns]]) - means) / units[columns]
+        if true.mean() > 0:
+            # A failed sample shows only its highest values. That they are high says
+            # nothing of the others, so only their pattern may count.
+            estimated = _without_level(estimated, units[columns])
+            true = _without_level(true, units[columns])
+            moves = _without_level(moves, units[gaps])
         with np.errstate(all="ignore"):
-            slope = estimated @ true / (estimated @ estimated)
-            variance = np.mean((true - slope * estimated) ** 2) / (
-                estimated @ estimated
-            )
-            # The trial vouches only for moves as large as its own. The gaps' are
-            # far larger if, say, only the most abundant features were observed.
-            reach = np.mean(estimated**2) / np.mean((moves / units)[np.isnan(row)] ** 2)
-            trust = np.fmin(slope - 4 * variance / slope, 1) * np.fmin(2 * reach, 1)
-        return float(trust) if slope > 0 and trust > 0 else 0.0
+            size = estimated @ estimated
+            slope = estimated @ true / size
+            variance = np.sum((true - slope * estimated) ** 2) / (len(true) - 3) / size
+            # The trial vouches only for moves of about its own size. Those of the
+            # gaps are far larger if, say, only abundant features were observed.
+            reach = np.fmin(2 * np.mean(estimated**2) / np.mean(moves**2), 1)
+            trust = np.minimum(slope - 4 * variance / slope, 1) * reach
+        if slope > 0 and trust > 0:
+            kept[gaps] = trust * moves * units[gaps]
+        return kept
+
+
+def _without_level(moves: FloatArray, units: FloatArray) -> FloatArray:
+    """Regress a common shift out of `moves`, both in `units` and in raw values."""
+    levels = np.column_stack([np.ones(len(units)), units.min() / units])
+    return moves - levels @ np.linalg.lstsq(levels, moves, rcond=None)[0]
 
 
 def clip_to_possible(

@@ -233,11 +233,8 @@ class LowValueImputer(BaseImputer):
 
 
 def _row_quantiles(X: FloatArray, quantile: float) -> FloatArray:
-    """Return ``np.nanquantile(X, quantile, axis=1)`` without its loop over rows."""
+    """Return ``np.nanquantile(X, quantile, axis=1)``, whose loop is far slower."""
     places = quantile * np.maximum(X.shape[1] - np.isnan(X).sum(axis=1) - 1, 0)
     ends = np.column_stack([np.floor(places), np.ceil(places)]).astype(np.intp)
-    # Partitioning is much slower with NaN in the rows than with infinity.
-    lowest = np.partition(np.fmin(X, np.inf), ends.max(), axis=1)[:, : ends.max() + 1]
-    pairs = np.take_along_axis(np.sort(lowest, axis=1), ends, axis=1)
-    below, above = np.where(np.isinf(pairs), np.nan, pairs).T
+    below, above = np.take_along_axis(np.sort(X, axis=1), ends, axis=1).T
     return below + (above - below) * (places % 1)

@@ -33,6 +33,8 @@ from ._gaussian import GaussianGaps, Precision, invert_each
 
 _GAMMA = 1e-10  # the shape of the nearly flat priors on tau and alpha
 _CHECK_EVERY = 10  # steps between tests of convergence, as published
+#: Most fits converge within this many steps, however many more are allowed.
+_USUAL_STEPS = 200
 #: The prior shrinks a useless component ever faster, so it is dropped once its
 #: variance is this share of the noise's. That moves the fills by 1e-11 and 1e-5 SD.
 _NEGLIGIBLE = {"exact": 1e-8, "approximate": 1e-3}
@@ -106,6 +108,8 @@ def _iterate(
     inverting = _inverting_steps(max_iter, algorithm)
     # The products shrink as components are dropped, typically to half in the mean.
     flops = len(inverting) * inversions + max_iter * (products + 10 * d * q * q) / 2
+    if tol > 0:
+        flops *= min(1, _USUAL_STEPS / max_iter)
     announce_if_long(
         flops / FLOPS_PER_SECOND,
         f"Bayesian PCA of {N:,} x {d:,} values with {np.count_nonzero(gaps):,} gaps",

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_diabetes
 from sklearn.exceptions import ConvergenceWarning
 
+from sklearn_uff._utils.progress import LongRunWarning
 from sklearn_uff.impute import BPCAImputer
 from tests.reference import imputation as reference
 
@@ -61,10 +62,32 @@ def test_warns_only_if_the_estimates_still_move(make_gappy):
 
 
 @pytest.mark.parametrize("shape", [(12, 200), (200, 12)])
-def test_noiseless_data_and_repeated_samples_are_recovered(shape):
+@pytest.mark.parametrize("algorithm", ["exact", "approximate"])
+def test_noiseless_data_and_repeated_samples_are_recovered(shape, algorithm):
     rng = np.random.default_rng(0)
     truth = rng.normal(size=(shape[0], 2)) @ rng.normal(size=(2, shape[1]))
     X = np.where(rng.random(shape) < 0.05, np.nan, truth)
     X[1], truth[1] = X[0], truth[0]
     # Not exactly: the model keeps the means of the observed values as they are.
-    assert_allclose(BPCAImputer().fit_transform(X), truth, atol=0.15)
+    filled = BPCAImputer(algorithm=algorithm).fit_transform(X)
+    assert_allclose(filled, truth, atol=0.15)
+
+
+def test_the_approximate_algorithm_stays_close_to_r(golub):
+    filled = BPCAImputer(algorithm="approximate").fit_transform(golub.X)
+    assert_allclose(filled[golub.mask], golub["bpca_q37_default"], rtol=0, atol=2e-3)
+
+
+def test_the_approximate_algorithm_stays_close_on_square_data(load_matrix):
+    X = load_matrix("pbmc68k_reduced").X[:100, :110]
+    gaps = np.random.default_rng(0).random(X.shape) < 0.2
+    exact, approximate = (
+        BPCAImputer(algorithm=name).fit_transform(np.where(gaps, np.nan, X))[gaps]
+        for name in ("exact", "approximate")
+    )
+    assert np.linalg.norm(approximate - exact) < 0.01 * np.linalg.norm(exact - X[gaps])
+
+
+def test_a_long_run_is_announced_before_it_starts(make_gappy):
+    with pytest.raises(LongRunWarning, match="Bayesian PCA of"):  # an error here
+        BPCAImputer(max_iter=10**8, tol=0).fit(make_gappy()[0])

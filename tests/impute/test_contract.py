@@ -19,7 +19,6 @@ from tests.conformance import conformance_checks
 IMPUTERS = [getattr(impute, name)() for name in impute.__all__]
 LEARNERS = [
     impute.FeatureKNNImputer(weights="distance"),
-    impute.FeatureKNNImputer(algorithm="approximate"),
     impute.BPCAImputer(),
     impute.LLSImputer(),
 ]
@@ -73,7 +72,7 @@ def test_input_without_gaps_is_copied_and_may_have_gaps_later(imputer, make_gapp
 
 
 @in_doubt
-@pytest.mark.parametrize("estimator", IMPUTERS + LEARNERS[:2], ids=repr)
+@pytest.mark.parametrize("estimator", IMPUTERS + LEARNERS[:1], ids=repr)
 @settings(max_examples=30)
 @given(data=st.data())
 def test_any_small_matrix_gives_finite_output(estimator, data):
@@ -174,6 +173,9 @@ def test_bad_input_is_named(imputer):
         ("FeatureKNNImputer", "n_neighbors", 0),
         ("FeatureKNNImputer", "weights", "equal"),
         ("FeatureKNNImputer", "n_jobs", 0),
+        ("FeatureKNNImputer", "algorithm", "tree"),
+        ("FeatureKNNImputer", "safeguards", "no"),
+        ("BPCAImputer", "algorithm", None),
         ("BPCAImputer", "n_components", 0.5),
         ("BPCAImputer", "max_iter", 0),
         ("BPCAImputer", "tol", -1),
@@ -191,11 +193,12 @@ def test_bad_parameters_are_named(name, parameter, value):
 @pytest.mark.parametrize(
     ("estimator", "shape"),
     [
-        (impute.FeatureKNNImputer(), (10, 4200)),
-        (impute.BPCAImputer(max_iter=3), (200, 1500)),
-        (impute.LLSImputer(n_neighbors=20), (12, 800)),
+        (impute.FeatureKNNImputer(), (30, 4200)),
+        (impute.FeatureKNNImputer(), (30, 16000)),
+        (impute.BPCAImputer(max_iter=2), (300, 3200)),
+        (impute.LLSImputer(n_neighbors=20), (12, 3000)),
     ],
-    ids=["KNN", "BPCA", "LLS"],
+    ids=["exact KNN", "approximate KNN", "BPCA", "LLS"],
 )
 def test_n_jobs_does_not_change_the_result(estimator, make_gappy, shape):
     X, _ = make_gappy(*shape, rate=0.05)
@@ -229,7 +232,7 @@ def test_progress_shows_only_when_asked(learner, make_gappy, capsys):
 
 def test_a_pickle_is_small_and_works_in_a_new_process(make_gappy):
     X, _ = make_gappy(40, 200)
-    fitted = [clone(imputer).fit(X[:-2]) for imputer in IMPUTERS + LEARNERS[:2]]
+    fitted = [clone(imputer).fit(X[:-2]) for imputer in IMPUTERS + LEARNERS[:1]]
     assert max(len(pickle.dumps(imputer)) for imputer in fitted) < 2.2 * X.nbytes
     script = (
         "import pickle, sys; fitted, X = pickle.load(sys.stdin.buffer);"

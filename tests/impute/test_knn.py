@@ -1,4 +1,4 @@
-import tracemalloc
+import pickle
 
 import numpy as np
 import pytest
@@ -8,7 +8,9 @@ from numpy.testing import assert_allclose
 from sklearn.impute import KNNImputer
 
 from sklearn_uff._resampling.hiding import draw_hidden
+from sklearn_uff._utils.progress import LongRunWarning
 from sklearn_uff.impute import FeatureKNNImputer
+from tests.memory import peak_megabytes
 from tests.reference import imputation as reference
 
 
@@ -87,8 +89,20 @@ def test_a_gap_without_neighbours_gets_the_feature_mean():
 def test_memory_stays_far_below_a_matrix_of_distances(make_gappy, identical):
     X, _ = make_gappy(6, 6000, rate=0.02)
     X[:, :identical] *= 0
-    tracemalloc.start()
-    FeatureKNNImputer().fit_transform(X)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 6000**2 * 8 / 6
+    peak = peak_megabytes(lambda: FeatureKNNImputer().fit_transform(X))
+    assert peak < 6000**2 * 8 / 6 / 1e6
+
+
+def test_only_features_with_gaps_get_lists(make_gappy):
+    X, truth = make_gappy(10, 2000)
+    few = np.where(np.arange(2000) < 50, X, truth)
+    sizes = [len(pickle.dumps(FeatureKNNImputer().fit(A))) for A in (truth, few, X)]
+    assert sizes[0] < sizes[1] < 1.3 * X.nbytes < 1.6 * X.nbytes < sizes[2]
+    assert_literal(few[:-2], X[-4:])
+
+
+def test_a_long_exact_search_is_announced_before_it_starts():
+    X = np.random.default_rng(0).normal(size=(3, 600_000))
+    X[0, 1:] = np.nan
+    with pytest.raises(LongRunWarning, match="approximate"):  # an error here
+        FeatureKNNImputer(algorithm="exact", safeguards=False).fit(X)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks.imputation_accuracy import measure
 from sklearn_uff.impute import BPCAImputer, LLSImputer
+from tests.impute.accuracy import costs_of_leaving_out, errors
 from tests.reference import imputation as reference
 
 
@@ -22,9 +22,9 @@ def test_agrees_with_one_regression_for_each_feature(make_gappy, k):
 @pytest.mark.parametrize("k", [1, 33, 36, 37, 38, 5000])
 def test_no_number_of_neighbours_explodes(golub, k):
     imputer = LLSImputer(n_neighbors=k)
-    errors = (imputer.fit_transform(golub.X) - golub.X_true)[golub.mask]
+    misses = (imputer.fit_transform(golub.X) - golub.X_true)[golub.mask]
     baseline = (imputer.feature_means_ - golub.X_true)[golub.mask]
-    assert np.linalg.norm(errors) < (1.1 if k == 1 else 0.9) * np.linalg.norm(baseline)
+    assert np.linalg.norm(misses) < (1.1 if k == 1 else 0.9) * np.linalg.norm(baseline)
     assert imputer.n_neighbors_ == min(k, 599)
 
 
@@ -44,7 +44,7 @@ def test_a_constant_feature_and_a_lone_value_are_repeated(make_gappy):
 
 
 def test_accuracy_on_real_data(data_folder):
-    mean, knn, bpca, lls, _, *new_rows = measure("nakao_cgh", 0.05)
+    mean, knn, bpca, lls = errors("nakao_cgh", 0.05)
     assert lls < bpca
     assert max(knn, bpca) < mean
-    assert max(new_rows) < 1.2
+    assert max(costs_of_leaving_out("nakao_cgh", 0.05)) < 1.2
