@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
@@ -71,17 +71,6 @@ def _merge(results: Iterable[BlockResult]) -> BlockResult:
     return total, np.concatenate(columns, axis=-1) if columns else None
 
 
-def _cut(matrix: MatrixLike, rows: slice | IntArray, exponent: int) -> Block:
-    """Return some rows in float64, divided by ``2**exponent``."""
-    if not sparse.issparse(matrix):
-        block = np.asarray(matrix[rows], dtype=np.float64)
-        return np.ldexp(block, -exponent) if exponent else block
-    block = sparse.csr_array(matrix[rows], dtype=np.float64)
-    if exponent:
-        block.data = np.ldexp(block.data, -exponent)
-    return block
-
-
 def _rows_per_block(cost: Cost, n_rows: int, stored: int, is_sparse: bool) -> int:
     """Size the blocks, for rows of `stored` numbers. Threads play no part in it."""
     share = n_rows * stored // (_FEWEST_BLOCKS if cost.numbers_per_row else 1)
@@ -94,55 +83,47 @@ def _rows_per_block(cost: Cost, n_rows: int, stored: int, is_sparse: bool) -> in
     return within_working_memory(numbers) // max(stored, cost.numbers_per_row)
 
 
-def _fold_chunk(
-    kernel: Kernel,
-    cost: Cost,
-    exponent: int,
-    n_jobs: int | None,
-    matrix: MatrixLike,
-    rows: IntArray | None,
-) -> BlockResult:
-    """Run the kernel over the rows of a matrix that is at hand."""
-    n_rows, n_columns = matrix.shape
-    stays_sparse = False
-    if sparse.issparse(matrix):
-        matrix = matrix.tocsr()
-        stays_sparse = matrix.nnz < _DENSE_FROM * n_rows * n_columns
+class RowMap(NamedTuple):
+    """A function that turns each row of a block into `width` other numbers."""
 
-    stored = matrix.nnz // n_rows + 1 if stays_sparse else n_columns
-    n_rows = n_rows if rows is None else rows.size
-    if matrix.dtype != np.float64 or sparse.issparse(matrix):  # blocks are copies
-        cost = cost._replace(numbers_per_row=max(cost.numbers_per_row, stored))
-    parts = slices(n_rows, _rows_per_block(cost, n_rows, stored, stays_sparse))
-
-    def run(part: slice) -> BlockResult:
-        block = _cut(matrix, part if rows is None else rows[part], exponent)
-        return kernel(block if stays_sparse else dense(block))
-
-    return _merge(map_blocks(run, parts, n_jobs, n_rows * cost.flops_per_row))
+    function: Callable[[Block], FloatArray]
+    width: int
 
 
 @dataclass(frozen=True)
 class Blocks:
-    """The rows of `matrix`, or the ascending `rows` alone, over ``2**exponent``."""
+    """A view of `matrix` that is only ever made a block of rows at a time.
+
+    It has the ascending `rows` and `columns` alone, if they are given. They are
+    divided by ``2**exponent``, and then pass through `row_map`.
+    """
 
     matrix: MatrixLike
     n_jobs: int | None = None
     rows: IntArray | None = None
     exponent: int = 0
+    columns: IntArray | None = None
+    row_map: RowMap | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
-        n_rows, n_columns = self.matrix.shape
-        return n_rows if self.rows is None else self.rows.size, n_columns
+        n_rows = self.matrix.shape[0] if self.rows is None else self.rows.size
+        return n_rows, self.row_map.width if self.row_map else self._n_columns
+
+    @property
+    def _n_columns(self) -> int:
+        return self.matrix.shape[1] if self.columns is None else self.columns.size
+
+    def transposed(self) -> "Blocks":
+        """Swap rows and columns; there must be no `row_map`."""
+        return replace(self, matrix=self.matrix.T, rows=self.columns, columns=self.rows)
 
     def take(self, rows: IntArray) -> FloatArray:
         """Return a few rows as an array."""
-        rows = rows if self.rows is None else self.rows[rows]
-        if is_dask(self.matrix):
-            chosen = self.matrix[rows].compute()
-            return dense(_cut(chosen, np.arange(rows.size), self.exponent))
-        return dense(_cut(self.matrix, rows, self.exponent))
+        matrix, rows = self.matrix, rows if self.rows is None else self.rows[rows]
+        if is_dask(matrix):
+            matrix, rows = matrix[rows].compute(), np.arange(rows.size)
+        return dense(self._cut(matrix, rows, stays_sparse=False))
 
     def times(self, right: FloatArray) -> FloatArray:
         """Return the product with a dense matrix."""
@@ -154,10 +135,56 @@ class Blocks:
 
     def fold(self, kernel: Kernel, cost: Cost) -> BlockResult:
         """Make one pass: run `kernel` on each block, and merge what it yields."""
-        run = partial(_fold_chunk, kernel, cost, self.exponent)
-        if is_dask(self.matrix):
-            return _fold_dask(partial(run, 1), self.matrix, self.rows)
-        return run(self.n_jobs, self.matrix, self.rows)
+        if not is_dask(self.matrix):
+            return self._fold_chunk(kernel, cost, self.matrix, self.rows)
+        settings = replace(self, matrix=None, rows=None, n_jobs=1)
+        run = partial(settings._fold_chunk, kernel, cost)
+        return _fold_dask(run, self.matrix, self.rows)
+
+    def _cut(
+        self, matrix: MatrixLike, rows: slice | IntArray, stays_sparse: bool
+    ) -> Block:
+        """Make the block, in float64, of some rows of a matrix that is at hand."""
+        if self.columns is None:
+            block = matrix[rows]
+        elif isinstance(rows, slice):
+            block = matrix[rows][:, self.columns]
+        else:
+            block = matrix[np.ix_(rows, self.columns)]
+        if sparse.issparse(block):
+            block = sparse.csr_array(block, dtype=np.float64)
+            if self.exponent:
+                block.data = np.ldexp(block.data, -self.exponent)
+            block = block if stays_sparse else block.toarray()
+        else:
+            block = np.asarray(block, dtype=np.float64)
+            block = np.ldexp(block, -self.exponent) if self.exponent else block
+        return self.row_map.function(block) if self.row_map else block
+
+    def _fold_chunk(
+        self, kernel: Kernel, cost: Cost, matrix: MatrixLike, rows: IntArray | None
+    ) -> BlockResult:
+        """Run the kernel over the rows of a matrix that is at hand."""
+        n_rows, stored = matrix.shape
+        stays_sparse = False
+        if sparse.issparse(matrix):
+            matrix = matrix.tocsr()
+            stays_sparse = matrix.nnz < _DENSE_FROM * n_rows * stored
+        if stays_sparse:
+            stored = matrix.nnz // n_rows + 1
+        elif self.columns is not None:
+            stored = self.columns.size
+        if matrix.dtype != np.float64 or sparse.issparse(matrix) or self.row_map:
+            # The blocks are copies.
+            cost = cost._replace(numbers_per_row=max(cost.numbers_per_row, stored))
+        n_rows = n_rows if rows is None else rows.size
+        parts = slices(n_rows, _rows_per_block(cost, n_rows, stored, stays_sparse))
+
+        def run(part: slice) -> BlockResult:
+            chosen = part if rows is None else rows[part]
+            return kernel(self._cut(matrix, chosen, stays_sparse))
+
+        return _merge(map_blocks(run, parts, self.n_jobs, n_rows * cost.flops_per_row))
 
 
 def _fold_dask(

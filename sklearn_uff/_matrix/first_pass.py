@@ -42,7 +42,8 @@ def _first_pass_block(
 
 def _largest(block: Block) -> BlockResult:
     values = block.data if sparse.issparse(block) else block
-    return None, np.abs(values).max(initial=0).reshape(1)
+    extremes = np.array([values.min(initial=0), values.max(initial=0)], np.float64)
+    return None, np.abs(extremes).max(keepdims=True)
 
 
 def check_finite(largest: float) -> None:
@@ -57,6 +58,27 @@ def check_finite(largest: float) -> None:
             "Input X contains infinity. If it comes from the logarithm of zero, use "
             "sklearn_uff.Log2Transformer with a floor or a pseudocount."
         )
+
+
+def largest_magnitude(blocks: Blocks) -> float:
+    """Return the largest absolute value, or NaN if there is one."""
+    if sparse.issparse(blocks.matrix) and blocks.rows is None:  # no need to cut it
+        return float(np.ldexp(_largest(blocks.matrix)[1][0], -blocks.exponent))
+    return float(blocks.fold(_largest, Cost(blocks.shape[1]))[1].max())
+
+
+def in_safe_range(sum_of_squares: float) -> bool:
+    """Tell if float64 can hold its square, with room to spare."""
+    return bool(1e-120 < sum_of_squares < 1e120)
+
+
+def rescaled(blocks: Blocks) -> Blocks:
+    """Bring the largest value near 1, by a power of two; refuse NaN and infinity."""
+    largest = largest_magnitude(blocks)
+    check_finite(largest)
+    if largest == 0:
+        return blocks
+    return replace(blocks, exponent=blocks.exponent + int(np.frexp(largest)[1]))
 
 
 def first_pass(
@@ -77,12 +99,6 @@ def first_pass(
         if not by_row:
             product, moments = product[:-2].T, product[-2:]
         total = moments[1].sum()
-    if not 1e-120 < total < 1e120:
-        largest = blocks.fold(_largest, Cost(k))[1].max()
-        check_finite(largest)
-        if largest > 0:
-            exponent = blocks.exponent + int(np.frexp(largest)[1])
-            return first_pass(
-                replace(blocks, exponent=exponent), by_row=by_row, probe=probe
-            )
+    if not in_safe_range(total) and (scaled := rescaled(blocks)) is not blocks:
+        return first_pass(scaled, by_row=by_row, probe=probe)
     return FirstPass(blocks, product, *moments)

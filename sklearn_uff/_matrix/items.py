@@ -59,7 +59,7 @@ class Items:
     """
 
     def __init__(self, rows: Blocks) -> None:
-        self._rows = rows
+        self.rows = rows
         self.n_jobs = rows.n_jobs
         self.n_items, self.dimension = rows.shape
         #: If so the Gram matrix is between coordinates; if not, between items.
@@ -68,10 +68,10 @@ class Items:
     @cached_property
     def long_side(self) -> Blocks:
         """The matrix, turned so that its blocks cut the long side."""
-        matrix = self._rows.matrix if self.on_long_side else self._rows.matrix.T
-        return replace(
-            self._rows, matrix=matrix.tocsr() if sparse.issparse(matrix) else matrix
-        )
+        blocks = self.rows if self.on_long_side else self.rows.transposed()
+        if sparse.issparse(blocks.matrix):
+            return replace(blocks, matrix=blocks.matrix.tocsr())
+        return blocks
 
     @cached_property
     def first_pass(self) -> FirstPass:
@@ -82,7 +82,7 @@ class Items:
     @property
     def exponent(self) -> int:
         """The power of two by which the first pass divided the rows it was given."""
-        return self.first_pass.blocks.exponent - self._rows.exponent
+        return self.first_pass.blocks.exponent - self.rows.exponent
 
     @cached_property
     def eigenpairs(self) -> tuple[FloatArray, FloatArray]:

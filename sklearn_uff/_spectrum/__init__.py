@@ -8,7 +8,7 @@ computation. docs/mathematics.md has the derivations.
 from .add_one import Reference, addition_scores, reference_of
 from .criteria import Criterion, CriterionLike, FirstOrder
 from .cuts import cuts, order_of, rounding
-from .decomposition import Decomposition, check_not_zero, decompose
+from .decomposition import Decomposition, check_not_zero, decompose, decompose_items
 from .leave_one_out import removal_scores
 from .options import check_criterion, check_options
 
@@ -24,6 +24,7 @@ __all__ = [
     "check_options",
     "cuts",
     "decompose",
+    "decompose_items",
     "order_of",
     "reference_of",
     "removal_scores",

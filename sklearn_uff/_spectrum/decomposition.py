@@ -43,11 +43,18 @@ def decompose(
     rows: MatrixLike, n_components: int | None, n_jobs: int | None, random_state: Seed
 ) -> Decomposition:
     """Decompose the matrix whose rows are the items."""
-    items, truncation = Items(Blocks(rows, n_jobs)), None
-    if n_components is not None and n_components < min(rows.shape):
-        truncation = truncate(items, n_components, random_state)
-        items = Items(Blocks(truncation.coordinates(), n_jobs))
-    return Decomposition(items, truncation)
+    return decompose_items(Items(Blocks(rows, n_jobs)), n_components, random_state)
+
+
+def decompose_items(
+    items: Items, n_components: int | None, random_state: Seed
+) -> Decomposition:
+    """Return the items as they are, or on their leading components."""
+    if n_components is None or n_components >= min(items.n_items, items.dimension):
+        return Decomposition(items, None)
+    truncation = truncate(items, n_components, random_state)
+    coordinates = Blocks(truncation.coordinates(), items.n_jobs)
+    return Decomposition(Items(coordinates), truncation)
 
 
 def check_not_zero(decomposition: Decomposition) -> None:

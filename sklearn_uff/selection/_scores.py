@@ -2,21 +2,22 @@
 
 import warnings
 
+from numpy.typing import ArrayLike
+
 from .._matrix import check_matrix
 from .._spectrum import (
     Criterion,
     CriterionLike,
-    Decomposition,
     FirstOrder,
     check_criterion,
-    check_not_zero,
     check_options,
-    decompose,
     removal_scores,
 )
 from .._utils.checks import check_option
+from .._utils.errors import Parameter, ParameterWarning
 from .._utils.typing import FloatArray, MatrixLike, Seed
 from ._diagnostics import applicability_of, looks_centred
+from ._features import Features, check_neighbors, features_to_score
 
 # Gottlieb et al. trust their approximation below this SVD entropy.
 _FIRST_ORDER_LIMIT = 0.1
@@ -29,34 +30,33 @@ def check_method(criterion: CriterionLike, method: str) -> Criterion:
     return resolved if method == "exact" else FirstOrder(resolved)
 
 
-def decompose_features(
-    X: MatrixLike, n_components: int | None, n_jobs: int | None, random_state: Seed
-) -> Decomposition:
-    """Decompose a validated X with its features as the items."""
-    decomposition = decompose(X.T, n_components, n_jobs, random_state)
-    check_not_zero(decomposition)
-    return decomposition
-
-
 def warn_if_doubtful(
-    X: MatrixLike, decomposition: Decomposition, criterion: Criterion
+    X: MatrixLike, features: Features, criterion: Criterion, n_neighbors: object
 ) -> None:
-    """Warn about data on which the scores mislead."""
-    if looks_centred(X, decomposition):
+    """Warn about data on which the scores that were asked for mislead."""
+    decomposition = features.decomposition
+    chosen_by_rule = n_neighbors == "auto" and criterion.exact
+    by_user = not chosen_by_rule or decomposition.truncation is not None
+    if features.n_neighbors is None and by_user and looks_centred(X, decomposition):
         warnings.warn(
-            "The features look centred or standardised, which defeats UFF: it rejects "
-            "what lies along the first component, and after centring that is often "
-            "the difference between the classes. Select first and centre afterwards.",
-            UserWarning,
+            ParameterWarning(
+                "The features look centred or standardised, which defeats the papers' "
+                "scores: they reject what lies along the first component, and after "
+                "centring that is often the difference between the classes. Set ",
+                Parameter("n_neighbors", 5),
+                " for local UFF, or select first and centre afterwards.",
+            ),
             stacklevel=3,
         )
     if not criterion.exact and decomposition.entropy > _FIRST_ORDER_LIMIT:
         warnings.warn(
-            f"The SVD entropy is {decomposition.entropy:.2f}; "
-            f"above {_FIRST_ORDER_LIMIT} the "
-            "first-order scores may be far from the true ones. Use method='exact', "
-            "which is no slower.",
-            UserWarning,
+            ParameterWarning(
+                f"The SVD entropy is {decomposition.entropy:.2f}; above "
+                f"{_FIRST_ORDER_LIMIT} the first-order scores may be far from the true "
+                "ones. Use ",
+                Parameter("method", "exact"),
+                ", which is no slower.",
+            ),
             stacklevel=3,
         )
 
@@ -87,13 +87,15 @@ def svd_entropy(X: MatrixLike) -> float:
     >>> svd_entropy([[1, 2], [2, 4]])
     0.0
     """
-    return decompose_features(check_matrix(X, min_size=1), None, None, None).entropy
+    return features_to_score(check_matrix(X, min_size=1)).decomposition.entropy
 
 
 def uff_scores(
     X: MatrixLike,
     y: object = None,
     *,
+    n_neighbors: int | str | None = "auto",
+    batch: ArrayLike | None = None,
     criterion: CriterionLike = "entropy",
     method: str = "exact",
     n_components: int | None = None,
@@ -105,9 +107,14 @@ def uff_scores(
     Parameters
     ----------
     X : {array-like, sparse matrix, Dask array} of shape (n_samples, n_features)
-        The data, not centred and with no gaps.
+        The data, with no gaps.
     y : None
         Ignored; present so that ``SelectKBest`` can call this function.
+    n_neighbors : "auto", int or None, default="auto"
+        None for the papers' scores, or an integer for local UFF; see
+        :class:`UFFSelector`.
+    batch : array-like of shape (n_samples,), default=None
+        Each sample's batch, to score what varies within batches.
     criterion : str or callable, default="entropy"
         The function of the spectrum; see :class:`UFFSelector`.
     method : {"exact", "first_order"}, default="exact"
@@ -117,7 +124,7 @@ def uff_scores(
     n_jobs : int, default=None
         The number of threads that work on blocks of X.
     random_state : int, RandomState or Generator, default=None
-        Seeds the randomised SVD, if `n_components` leads to one.
+        Seeds the draws that large matrices need; None is a fixed seed.
 
     Returns
     -------
@@ -138,11 +145,20 @@ def uff_scores(
     array([ 186,  508, 1833])
     """
     resolved = check_method(criterion, method)
+    check_neighbors(n_neighbors)
     check_options(n_components, n_jobs, random_state)
     X = check_matrix(X)
-    decomposition = decompose_features(X, n_components, n_jobs, random_state)
-    warn_if_doubtful(X, decomposition, resolved)
-    return removal_scores(decomposition.items, resolved)
+    features = features_to_score(
+        X,
+        n_neighbors=n_neighbors,
+        batch=batch,
+        exact=resolved.exact,
+        n_components=n_components,
+        n_jobs=n_jobs,
+        random_state=random_state,
+    )
+    warn_if_doubtful(X, features, resolved, n_neighbors)
+    return removal_scores(features.decomposition.items, resolved)
 
 
 def applicability(X: MatrixLike) -> float:
@@ -162,7 +178,7 @@ def applicability(X: MatrixLike) -> float:
     Notes
     -----
     It is the geometric mean of two entropies, each divided by ``log(n_features)``:
-    that of the squared UFF scores, and that of the features' variances.
+    that of the papers' squared scores, and that of the features' variances.
 
     Examples
     --------
@@ -171,7 +187,6 @@ def applicability(X: MatrixLike) -> float:
     >>> round(applicability(load_srbct().data), 2)
     0.69
     """
-    X = check_matrix(X)
-    decomposition = decompose_features(X, None, None, None)
-    scores = removal_scores(decomposition.items, check_criterion("entropy"))
-    return applicability_of(scores, decomposition, X.shape[0])
+    features = features_to_score(check_matrix(X))
+    scores = removal_scores(features.decomposition.items, check_criterion("entropy"))
+    return applicability_of(scores, features.scatter)

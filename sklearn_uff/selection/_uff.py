@@ -1,9 +1,10 @@
 """Unsupervised feature filtering."""
 
 import warnings
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
@@ -16,21 +17,27 @@ from .._utils.checks import (
     check_option,
     count_to_select,
 )
+from .._utils.errors import Parameter, ParameterWarning
+from .._utils.migration import MigrationMixin
 from .._utils.progress import progress
 from .._utils.ranking import ranks_of
 from .._utils.selector import SupportMixin
 from .._utils.typing import MatrixLike, Seed
 from ._diagnostics import applicability_of
-from ._scores import check_method, decompose_features, warn_if_doubtful
+from ._features import check_neighbors, features_to_score
+from ._scores import check_method, warn_if_doubtful
 from ._strategies import SEARCHES
 
 
-class UFFSelector(SupportMixin, BaseEstimator):
+class UFFSelector(MigrationMixin, SupportMixin, BaseEstimator):
     """Select, without labels, the features that add most to the SVD entropy.
 
     A feature scores the entropy of the matrix minus the entropy without it. Features
     that point where few others do score high; those that repeat the dominant pattern
-    score low. Pass the data as measured or logged, but not centred or standardised.
+    score low. Local UFF scores in this way what similar samples agree on, which leaves
+    out noise and works on data around zero too.
+
+    Read more in the :doc:`User Guide </guide/selection>`.
 
     Parameters
     ----------
@@ -38,6 +45,13 @@ class UFFSelector(SupportMixin, BaseEstimator):
         A count, or a fraction of the features. "auto" counts the scores above
         mean + `n_std` SD. If there are none, it cuts again without the negative
         group; failing that, it keeps the best feature and warns.
+    n_neighbors : "auto", int or None, default="auto"
+        None gives the papers' scores. An integer gives local UFF, with each sample
+        joined to that many others, or to a third of the samples if that is fewer.
+        "auto" gives local UFF with 5 where over a third of X is zero, where X has
+        negative values and its samples share no common level, or where `fit` is given
+        batches. Otherwise, and under `n_components` or ``method="first_order"``, it
+        gives the papers' scores.
     n_std : float, default=1.0
         How many standard deviations the cuts lie from the mean score.
     strategy : str, default="ranking"
@@ -64,16 +78,19 @@ class UFFSelector(SupportMixin, BaseEstimator):
         directions, and is the route when both sides of X are large. One component has
         no entropy, so use at least 2.
     n_jobs : int, default=None
-        The number of threads that work on blocks of X; -1 means all cores. With None,
-        BLAS still uses its own threads. It never changes the selection.
+        The number of joblib threads that work on blocks of X. None means 1, unless
+        ``joblib.parallel_config`` says otherwise; BLAS then uses its own threads. It
+        never changes the selection.
     random_state : int, RandomState or Generator, default=None
-        Seeds the randomised SVD that `n_components` uses on large matrices, and is
-        ignored otherwise. None is a fixed seed.
+        Seeds the 10,000 samples that local UFF draws from a larger X, and the
+        randomised SVD that `n_components` uses on large matrices. None is a fixed seed.
     verbose : bool, default=False
         Show a progress bar over the rounds of a strategy.
 
     Attributes
     ----------
+    n_neighbors_ : int or None
+        The number of neighbours that local UFF used, or None for the papers' scores.
     scores_ : ndarray of shape (n_features,)
         Each feature's score among all the features, whatever the strategy.
     ranks_ : ndarray of shape (n_features,)
@@ -91,9 +108,11 @@ class UFFSelector(SupportMixin, BaseEstimator):
         The cut that "auto" counted by: `threshold_`, or the second cut. NaN when no
         cut set the count.
     entropy_ : float
-        The SVD entropy of X, or of its approximation under `n_components`.
+        The SVD entropy of the matrix that was scored: X, or its smoothed form under
+        local UFF, or their approximation under `n_components`.
     applicability_ : float
-        The measure of :func:`applicability`, from `scores_`.
+        The measure of :func:`applicability`, from `scores_`. Its published limit holds
+        for the papers' scores alone.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -108,6 +127,7 @@ class UFFSelector(SupportMixin, BaseEstimator):
     -----
     With ``k = min(X.shape)``, the exact scores take time ``O(k * X.size)``, memory
     ``O(k**2)`` and two passes over X. The other strategies pay that in each round.
+    Local UFF takes two more passes, over at most 10,000 samples, and has ``k <= 301``.
 
     References
     ----------
@@ -133,6 +153,7 @@ class UFFSelector(SupportMixin, BaseEstimator):
         self,
         n_features_to_select: float | str = "auto",
         *,
+        n_neighbors: int | str | None = "auto",
         n_std: float = 1.0,
         strategy: str = "ranking",
         step: float = 1,
@@ -144,6 +165,7 @@ class UFFSelector(SupportMixin, BaseEstimator):
         verbose: bool = False,
     ) -> None:
         self.n_features_to_select = n_features_to_select
+        self.n_neighbors = n_neighbors
         self.n_std = n_std
         self.strategy = strategy
         self.step = step
@@ -154,7 +176,9 @@ class UFFSelector(SupportMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: MatrixLike, y: object = None) -> Self:
+    def fit(
+        self, X: MatrixLike, y: object = None, batch: ArrayLike | None = None
+    ) -> Self:
         """Score the features and select among them.
 
         Parameters
@@ -163,6 +187,9 @@ class UFFSelector(SupportMixin, BaseEstimator):
             The data, with no gaps. A memory map is read in blocks.
         y : None
             Ignored.
+        batch : array-like of shape (n_samples,), default=None
+            Each sample's batch, to select for what varies within batches. It also
+            removes any difference between classes that coincide with the batches.
 
         Returns
         -------
@@ -170,21 +197,29 @@ class UFFSelector(SupportMixin, BaseEstimator):
             The fitted selector.
         """
         check_count("n_features_to_select", self.n_features_to_select, also=["auto"])
+        check_neighbors(self.n_neighbors)
         check_number("n_std", self.n_std, at_least=0)
         check_option("strategy", self.strategy, ["ranking", *SEARCHES])
         check_count("step", self.step)
         criterion = check_method(self.criterion, self.method)
         check_options(self.n_components, self.n_jobs, self.random_state)
         X = check_matrix(X, self)
-        n_samples, n_features = X.shape
+        n_features = X.shape[1]
 
-        decomposition = decompose_features(
-            X, self.n_components, self.n_jobs, self.random_state
+        features = features_to_score(
+            X,
+            n_neighbors=self.n_neighbors,
+            batch=batch,
+            exact=criterion.exact,
+            n_components=self.n_components,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
         )
-        warn_if_doubtful(X, decomposition, criterion)
+        warn_if_doubtful(X, features, criterion, self.n_neighbors)
+        decomposition, self.n_neighbors_ = features.decomposition, features.n_neighbors
         self.scores_ = scores = removal_scores(decomposition.items, criterion)
         self.entropy_ = decomposition.entropy
-        self.applicability_ = applicability_of(scores, decomposition, n_samples)
+        self.applicability_ = applicability_of(scores, features.scatter)
         self.lower_threshold_, self.threshold_ = cuts(scores, self.n_std)
         self.score_groups_ = (scores > self.threshold_).astype(np.int8)
         self.score_groups_ -= scores < self.lower_threshold_
@@ -215,9 +250,14 @@ class UFFSelector(SupportMixin, BaseEstimator):
             self.selection_threshold_ = cut
             return count
         warnings.warn(
-            f"No score lies more than {self.n_std} SD above the mean, so only the best "
-            "feature is kept. Lower `n_std`, or set `n_features_to_select`.",
-            UserWarning,
+            ParameterWarning(
+                f"No score lies more than {self.n_std} SD above the mean, so only the "
+                "best feature is kept. Lower ",
+                Parameter("n_std"),
+                ", or set ",
+                Parameter("n_features_to_select"),
+                ".",
+            ),
             stacklevel=3,
         )
         return 1
@@ -239,6 +279,10 @@ class UFFSelector(SupportMixin, BaseEstimator):
             return super().transform(X)
         columns = self.get_support(indices=True)
         return check_matrix(X, self, reset=False, min_size=1)[:, columns]
+
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        fitted = {"n_neighbors_": None} if "scores_" in state else {}
+        return {"n_neighbors": None, **fitted, **state}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,0 +1,76 @@
+"""The graph that joins similar samples."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..._utils.parallel import slices, within_working_memory
+from ..._utils.typing import FloatArray, IntArray
+
+# A block of similarities is searched once for each neighbour, so it must stay in the
+# processor's cache: 1 MB in float32.
+_BLOCK_NUMBERS = 2**18
+# Up to this many samples, dense products beat the fixed cost of sparse ones.
+_MOST_FOR_DENSE = 300
+
+
+def directions(coordinates: FloatArray) -> FloatArray:
+    """Return rows whose inner products are 1 + the cosine between two samples.
+
+    By distance, the samples near the centre would be everyone's neighbours. The added
+    1 lets float32 round all similarities alike, so that rounding decides no tie.
+    """
+    lengths = np.linalg.norm(coordinates, axis=1, keepdims=True)
+    units = coordinates / np.maximum(lengths, 1e-6 * lengths.max() or 1)
+    return np.hstack([units, np.ones_like(lengths)])
+
+
+def nearest(points: FloatArray, k: int) -> IntArray:
+    """Return the k most similar other rows, (n, k); the lower index wins a tie."""
+    n = len(points)
+    neighbors = np.empty((n, k), dtype=np.intp)
+    columns = np.ascontiguousarray(points.T)
+    for part in slices(n, within_working_memory(_BLOCK_NUMBERS) // n):
+        similarity = (points[part] @ columns).astype(np.float32, copy=False)
+        rows, taken = np.arange(len(similarity)), np.arange(n)[part]
+        for place in range(k):
+            similarity[rows, taken] = -np.inf
+            neighbors[part, place] = taken = similarity.argmax(axis=1)
+    return neighbors
+
+
+def averaging_matrix(neighbors: IntArray) -> Any:
+    """Return ``W = D**-0.5 (A + A') D**-0.5``, of shape (n, n), with a zero diagonal.
+
+    Where j is a neighbour of i, ``A[i, j]`` counts the samples that their two
+    neighbourhoods share, themselves included: a link between two groups gets little.
+    D holds the row sums of ``A + A'``.
+    """
+    n, k = neighbors.shape
+    places = np.repeat(np.arange(n), k), neighbors.ravel()
+    if n <= _MOST_FOR_DENSE:
+        links, identity = np.zeros((n, n)), np.eye(n)
+        links[places] = 1
+    else:
+        links = sparse.csr_array((np.ones(n * k), places), shape=(n, n))
+        identity = sparse.eye_array(n, format="csr")
+    around = links + identity
+    links = links * (around @ around.T)
+    links = links + links.T
+    scale = links.sum(axis=1) ** -0.5
+    return links * scale * scale[:, None]
+
+
+def covering(points: FloatArray, count: int) -> IntArray:
+    """Choose `count` rows, each the least similar to those before it.
+
+    A uniform draw would miss a rare population; this reaches every one.
+    """
+    chosen = np.empty(count, dtype=np.intp)
+    closest = (points @ points.mean(axis=0)).astype(np.float32) - 2
+    for place in range(count):
+        chosen[place] = row = closest.argmin()
+        np.maximum(closest, (points @ points[row]).astype(np.float32), out=closest)
+        closest[row] = np.inf
+    return np.sort(chosen)
