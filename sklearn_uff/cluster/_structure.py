@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, ward
+from scipy.linalg import eigvalsh
 from scipy.special import betaln, stdtr
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from .._matrix import dense
+from .._utils.parallel import serial_blas
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 from ._components import ROUNDING, principal_scores, sample_levels
 
@@ -80,7 +82,7 @@ def _shared_eigenvalues(X: FloatArray) -> FloatArray:
     sums = gram.sum(axis=0) / (n - 2)
     gram -= sums + sums[:, None] - sums.sum() / (n - 1)
     np.fill_diagonal(gram, 0)
-    return np.linalg.eigvalsh(gram)
+    return eigvalsh(gram, overwrite_a=True, check_finite=False)
 
 
 def _chances_of_eigenvalues(X: FloatArray, n_draws: int) -> FloatArray:
@@ -179,6 +181,7 @@ def find_structure(X: MatrixLike) -> Structure:
     if X.shape[0] < 4:  # too few for two clusters that are more than single samples
         return Structure(0, 1.0)
     X = _excerpt(X)
-    shared, gaps = _by_shared_features(X), _by_gaps(X)
+    with serial_blas():  # threads only cost on matrices this small
+        shared, gaps = _by_shared_features(X), _by_gaps(X)
     richer = gaps if gaps.n_components > shared.n_components else shared
     return richer._replace(p_value=min(shared.p_value, gaps.p_value))

@@ -22,11 +22,11 @@ class Measures(NamedTuple):
 
     #: The paper's outlier degree.
     degrees: FloatArray
-    #: The squared distance from the other samples, or zeros where it is not measured.
-    distances: FloatArray
     #: The mean of the sample's values, and of their squares.
     means: FloatArray
     mean_squares: FloatArray
+    #: The squared distance from the other samples, where it is measured.
+    distances: FloatArray | None = None
 
     @property
     def variances(self) -> FloatArray:
@@ -56,23 +56,22 @@ def measure_training(decomposition: Decomposition, criterion: Criterion) -> Meas
     n_features = sum(first_pass.blocks.shape) - items.n_items
     return Measures(
         removal_scores(items, criterion),
-        np.zeros(items.n_items) if spans_all else _training_distances(items),
         first_pass.sums / n_features,
         first_pass.squares / n_features,
+        None if spans_all else _training_distances(items),
     )
 
 
 def _measure_block(
     reference: Reference, block: Block, y2: FloatArray, s: FloatArray
 ) -> FloatArray:
-    """Return the distances, the means and the mean squares, as rows."""
+    """Return the means, the mean squares and, if measured, the distances, as rows."""
     n_features = block.shape[1]
-    distances = np.zeros(s.size)
+    rows = [block @ np.ones(n_features) / n_features, s * reference.total / n_features]
     if reference.n_items <= reference.dimension:
         ridge = np.median(reference.values)
-        distances = (s - 1 / (reference.values + ridge) @ y2) / ridge
-    sums = block @ np.ones(n_features)
-    return np.stack([distances, sums / n_features, s * reference.total / n_features])
+        rows.append((s - 1 / (reference.values + ridge) @ y2) / ridge)
+    return np.stack(rows)
 
 
 def measure_new(reference: Reference, new: Blocks, criterion: Criterion) -> Measures:

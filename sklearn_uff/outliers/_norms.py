@@ -80,10 +80,9 @@ def _log(values: FloatArray) -> FloatArray:
 def _on_even_scales(measures: Measures, norms: Norms) -> dict[str, FloatArray]:
     """Return what each check looks at, rid of its skew and in relative units."""
     excess = (measures.degrees - norms.degree) / norms.degree_unit
-    checks = {
-        "degree": np.sign(excess) * np.log1p(np.abs(excess)),
-        "distance": _log(measures.distances),
-    }
+    checks = {"degree": np.sign(excess) * np.log1p(np.abs(excess))}
+    if measures.distances is not None:
+        checks["distance"] = _log(measures.distances)
     deviation = norms.deviation or abs(norms.mean) or 1.0
     if norms.positive:
         # Logs lie far above zero, so there a shift is weighed against the deviation.
@@ -95,14 +94,26 @@ def _on_even_scales(measures: Measures, norms: Norms) -> dict[str, FloatArray]:
     return checks
 
 
+def _quartiles(values: FloatArray) -> FloatArray:
+    """Return the three quartiles, in a fraction of the time of ``np.quantile``."""
+    places = np.array([0.25, 0.5, 0.75]) * (values.size - 1)
+    below, ordered = places.astype(np.intp), np.sort(values)
+    above = np.minimum(below + 1, values.size - 1)
+    return ordered[below] + (places - below) * (ordered[above] - ordered[below])
+
+
+def _median(values: FloatArray) -> float:
+    return float(_quartiles(values)[1])
+
+
 def _median_and_spreads(values: FloatArray) -> FloatArray:
     """Return the median, and a standard deviation for each side of it.
 
     Each is the larger of the scaled MAD and the scaled distance to that side's
     quartile, so that a long tail, or a class of a quarter of the samples, is usual.
     """
-    lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
-    mad = np.median(np.abs(values - median))
+    lower, median, upper = _quartiles(values)
+    mad = _median(np.abs(values - median))
     spreads = np.maximum([median - lower, upper - median], mad) / ndtri(0.75)
     return np.append(median, np.maximum(spreads, _LEAST_SPREAD))
 
@@ -124,20 +135,22 @@ def learn_norms(
     n_samples, n_features = X.shape
     variation = _variation(measures, n_features)
     varying = variation[variation > _ROUNDING * measures.mean_squares]
-    deviation = float(np.sqrt(np.median(varying))) if varying.size else 0.0
+    deviation = _median(varying) ** 0.5 if varying.size else 0.0
     alive = np.flatnonzero(~_dead(measures, deviation, n_features))
-    measures = Measures(*(values[alive] for values in measures))
+    if alive.size < n_samples:
+        measures = Measures(*(v if v is None else v[alive] for v in measures))
 
     # Five samples of middling level show the kind of values, without another pass.
-    middling = alive[np.argsort(measures.means)][max(0, alive.size // 2 - 2) :][:5]
+    offsets = np.abs(measures.means - (mean := _median(measures.means)))
+    middling = alive[np.argpartition(offsets, min(5, alive.size) - 1)[:5]]
     value = 0.0
     if decomposition.items.total > 0:
         spectrum = decomposition.items.spectrum
         value = criterion.of(spectrum.values, spectrum.size())
     norms = Norms(
-        degree=float(np.median(measures.degrees)),
+        degree=_median(measures.degrees),
         degree_unit=max(abs(value), _ROUNDING**0.5) / n_samples,
-        mean=float(np.median(measures.means)),
+        mean=mean,
         deviation=deviation,
         positive=_holds_amounts(X, middling),
         n_features=n_features,
@@ -149,7 +162,7 @@ def learn_norms(
     for name, values in _on_even_scales(measures, norms).items():
         norms.spreads[name] = _median_and_spreads(values)
     if norms.positive and deviation > norms.mean:
-        for name in ("degree", "distance"):
+        for name in {"degree", "distance"} & norms.spreads.keys():
             norms.spreads[name][2] *= _LONG_TAIL
     return norms
 
@@ -166,8 +179,7 @@ def scores_by_reason(
         median, below, above = norms.spreads[name]
         z[name] = (values - median) / np.where(values > median, above, below)
         z[name] = np.clip(z[name], -DEAD / 4, DEAD / 4)
-    measured = measures.distances > 0
-    pattern = np.maximum(z["degree"], np.where(measured, z["distance"], -np.inf))
+    pattern = np.maximum(z["degree"], z.get("distance", -np.inf))
     if not check_level:
         return [("pattern", pattern)]
 

@@ -1,5 +1,6 @@
 """Unsupervised detection of outliers."""
 
+from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -241,11 +242,12 @@ class UDOOutlierDetector(MigrationMixin, OutlierMixin, BaseEstimator):
             norms, by_reason = None, [("pattern", measures.degrees)]
             cut = cuts(measures.degrees, self.n_std)[1]
         names, columns = zip(*by_reason, strict=True)
-        scores = np.max(columns, axis=0)
+        scores = reduce(np.maximum, columns)
         if not isinstance(contamination, str):
             cut = quantile_cut(scores, contamination, robust=norms is not None)
-        first_beyond = np.argmax(np.greater(columns, cut), axis=0)
-        reasons = np.where(scores > cut, np.array(names)[first_beyond], "")
+        reasons = np.zeros(scores.size, dtype=np.array(names).dtype)
+        for name, own in reversed(by_reason):  # the most telling is written last
+            reasons[own > cut] = name
         return _Verdict(decomposition, measures, norms, scores, cut, reasons)
 
     @available_if(_labels_training_samples)
@@ -336,7 +338,7 @@ class UDOOutlierDetector(MigrationMixin, OutlierMixin, BaseEstimator):
         if self._norms is None:
             return -measures.degrees
         by_reason = scores_by_reason(measures, Norms(**self._norms), self.check_level)
-        return -np.max([scores for _, scores in by_reason], axis=0)
+        return -reduce(np.maximum, (scores for _, scores in by_reason))
 
     @available_if(_scores_new_samples)
     def decision_function(self, X: MatrixLike) -> FloatArray:

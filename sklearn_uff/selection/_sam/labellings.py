@@ -36,12 +36,14 @@ def shuffle_labels(
     places = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
     parts = [labels[own].astype(np.min_scalar_type(labels.max())) for own in places]
     if sum(_log_n_orders(part) for part in parts) > math.log(limit + 0.5):
-        orders = np.hstack(
-            [rng.permuted(np.tile(part, (limit, 1)), axis=1) for part in parts]
-        )
+        orders = np.tile(np.hstack(parts), (limit, 1))
+        for own in np.split(
+            orders, np.cumsum([part.size for part in parts[:-1]], dtype=int), 1
+        ):
+            rng.permuted(own, axis=1, out=own)
     else:
         orders = np.array([np.hstack(row) for row in product(*map(_all_orders, parts))])
-    return orders[:, np.argsort(np.hstack(places))]
+    return orders.take(np.argsort(np.hstack(places)), axis=1)
 
 
 def swap_pairs(n_pairs: int, limit: int, rng: np.random.Generator) -> IntArray:
