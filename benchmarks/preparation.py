@@ -49,7 +49,7 @@ GAP_SETS = [
 CAUSES = ["random", "mixed", "censored"]
 
 
-def _rand_of_selection(X: np.ndarray, y: np.ndarray, n_neighbors: int | None) -> float:
+def _rand_of_selection(X: np.ndarray, y: np.ndarray, n_neighbors: object) -> float:
     return judge.rand(UFFSelector(n_neighbors=n_neighbors).fit_transform(X), y)
 
 
@@ -64,13 +64,22 @@ def classes() -> None:
             (stored, None),
             (stored, 5),
             (judge.prepare(data), 5),
-            (preparation.fit_transform(data.X), 5),
+            (prepared := preparation.fit_transform(data.X), 5),
+            (prepared, "auto"),
         ]
         scores = [_rand_of_selection(X, data.y, k) for X, k in versions]
         rows.append([name, preparation.data_kind.kind, *scores])
     rows.append(["Mean", "", *np.mean([row[2:] for row in rows], axis=0)])
     print_table(
-        ["Data", "Kind", "Stored, published", "Stored", "Plain logs", "Prepared"],
+        [
+            "Data",
+            "Kind",
+            "Stored, published",
+            "Stored",
+            "Plain logs",
+            "Prepared",
+            "Prepared, auto",
+        ],
         ([*row[:2], *(f"{score:.3f}" for score in row[2:])] for row in rows),
     )
 

@@ -118,6 +118,7 @@ class CensoredImputer(SafeguardedImputer):
         if gaps.any():
             X = X[~gaps.all(axis=1)].compress(self._seen, axis=1)
             gaps = np.isnan(X)
+        self._usual_count = float(X.shape[1] - np.median(gaps.sum(axis=1)))
         if gaps.any():
             X = self._complete(X, gaps)
         self._samples = X[:: -(-len(X) // _MOST_SAMPLES)].copy()
@@ -157,7 +158,10 @@ class CensoredImputer(SafeguardedImputer):
         centre, curve = self._grand_mean, Curve(*self._curve) if self._curve else None
         unit = self._unit if curve else _spread(self._samples, centre)
         X, samples = (X - centre) / unit, (self._samples - centre) / unit
-        return fill_new(X, samples, curve, self._variances) * unit + centre
+        return (
+            fill_new(X, samples, curve, self._variances, self._usual_count) * unit
+            + centre
+        )
 
 
 def _spread(X: FloatArray, centre: float) -> float:

@@ -3,12 +3,14 @@ r"""Filling a matrix from a normal model of its values and a curve for its gaps.
 The longer side of the matrix gives N observations, each of d dimensions. With H the
 precision of an observation z, its other dimensions predict $z_i$ with the error
 $(H z)_i / H_{ii}$. The variance of that error is a factor of the dimension times one of
-the observation, which gives the model the heavy tails of a t distribution. Each step estimates these, and
-then moves every gap to its mean, given the prediction and that it was not seen.
+the observation, which gives the errors heavy tails. Each step estimates these, and then
+moves every gap to its mean, given the prediction and that it was not seen.
 
 Values have mean 0 and variance 1 throughout.
 """
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -24,7 +26,8 @@ from ._censoring import (
     chance_of_loss,
     fit_curve,
     gap_moments,
-    improve_offsets,
+    improve_samples,
+    start_samples,
     summarize_seen,
 )
 
@@ -53,26 +56,30 @@ class CensoredFit(NamedTuple):
 def complete_censored(X: FloatArray, max_iter: int, tol: float) -> CensoredFit:
     """Fill `X`, of shape (n_samples, n_features), with no empty row or column."""
     model = _Completion(X)
-    gaps, offsets = model.gaps, np.zeros(len(X))
-    model.step(None, offsets)
-    curve, step = None, 1
-    if _are_low(gaps, X):
-        seen, rate = summarize_seen(X), len(gaps.means) / X.size
-        curve = Curve(-2 * ndtri(rate), 2.0, rate / 4)
+    gaps, step = model.gaps, 1
+    model.step()
+    if not _are_low(gaps, X):
+        while step < max_iter:
+            step += 1
+            if model.step() < tol:
+                break
+        return CensoredFit(model.matrix(), None, model.feature_variances(), step)
+
+    seen, rate = summarize_seen(X), len(gaps.means) / X.size
+    usual_count = float(np.median(seen.weights.sum(axis=1)))
+    curve = Curve(-2 * ndtri(rate), 2.0, rate / 4)
+    curve = fit_curve(gaps, seen, start_samples(gaps, seen, curve, usual_count), curve)
+    samples = start_samples(gaps, seen, curve, usual_count)
+    if curve.slope:
+        limit = max(-curve.intercept / curve.slope, seen.values.min())
+        limits = np.where(samples.failures, np.inf, limit)
+        model.restart_low(chance_of_loss(gaps, curve, samples), curve.loss, limits)
     while step < max_iter:
-        if curve:
-            if step < 3 or step % 3 == 1:  # it soon changes slowly, and is costly
-                curve = fit_curve(gaps, seen, offsets, curve)
-            offsets[:] = improve_offsets(gaps, seen, curve, offsets)
-            if step == 1 and curve.slope:
-                limits = -(curve.intercept + offsets) / curve.slope
-                model.restart_low(
-                    chance_of_loss(gaps, curve, offsets),
-                    curve.loss,
-                    np.maximum(limits, seen.values[:, 0]),
-                )
+        if step % 3 == 2:  # it changes slowly, and is costly
+            curve = fit_curve(gaps, seen, samples, curve)
+        samples = improve_samples(gaps, seen, curve, samples)
         step += 1
-        if model.step(curve, offsets) < tol:
+        if model.step(partial(gap_moments, curve=curve, samples=samples)) < tol:
             break
     return CensoredFit(model.matrix(), curve, model.feature_variances(), step)
 
@@ -84,7 +91,8 @@ class _Completion:
         self.wide = X.shape[0] <= X.shape[1]
         missing = np.isnan(X)
         means = observed_means(X, axis=0)[0]
-        Z = np.where(missing, means + observed_means(X - means, axis=1)[0][:, None], X)
+        levels = observed_means(X - means, axis=1)[0]
+        Z = np.where(missing, means + levels[:, None], X)
         Z, missing = (Z, missing) if self.wide else (Z.T, missing.T)
         d, N = Z.shape
 
@@ -108,8 +116,14 @@ class _Completion:
         self.leverages: FloatArray = np.zeros(N)
         self.work = np.empty_like(self.Z)
 
-    def step(self, curve: Curve | None, offsets: FloatArray) -> float:
-        """Refit and refill; return how far the fills moved, in standard errors."""
+    def step(
+        self, moments: Callable[[Gaps], tuple[FloatArray, FloatArray]] | None = None
+    ) -> float:
+        """Refit and refill; return how far the fills moved, in standard errors.
+
+        `moments` turns predictions into the gaps' means and variances. Without it, the
+        gaps are random and the predictions stand.
+        """
         Z, errors, gaps = self.Z, self.work, self.gaps
         H, weights = self._fit_precision()
         diagonal = np.diag(H)
@@ -123,8 +137,8 @@ class _Completion:
             current = before[own] + centres[own]
             gaps.means[own] = current - errors.take(self.cells[own]) / kept[own]
             fills, self.spreads[own] = gaps.means[own], gaps.variances[own]
-            if curve:
-                fills, self.spreads[own] = gap_moments(gaps.part(own), curve, offsets)
+            if moments:
+                fills, self.spreads[own] = moments(gaps.part(own))
             moves[own] = (fills - current) * kept[own] * _safe_step(H[rows, rows])
             Z.put(self.cells[own], before[own] + moves[own])
 

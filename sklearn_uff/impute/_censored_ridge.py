@@ -9,14 +9,22 @@ import numpy as np
 
 from .._utils.typing import FloatArray
 from ._arrays import zero_filled
-from ._censoring import Curve, Gaps, gap_moments, improve_offsets, summarize_seen
+from ._censoring import (
+    Curve,
+    Gaps,
+    gap_moments,
+    improve_samples,
+    start_samples,
+    summarize_seen,
+)
 
 #: Eigenvalues are raised to this, so that noiseless data divides by no zero.
 LEAST_VARIANCE = 1e-8
 #: The ridge penalties to choose among.
 _PENALTIES = np.logspace(-8, 1, 55)
-#: Newton steps enough for the offset of a new sample to settle.
-_OFFSET_STEPS = 8
+#: A new sample's regression is corrected this often for its gaps, each time after this
+#: many steps for its offset and failure.
+_ROUNDS, _SAMPLE_STEPS = 3, 3
 
 
 class Ridge(NamedTuple):
@@ -41,26 +49,46 @@ def choose_ridge(spectrum: FloatArray, N: int) -> Ridge:
 
 
 def fill_new(
-    X: FloatArray, completed: FloatArray, curve: Curve | None, variances: FloatArray
+    X: FloatArray,
+    completed: FloatArray,
+    curve: Curve | None,
+    variances: FloatArray,
+    usual_count: float,
 ) -> FloatArray:
-    """Fill each row of `X` alone, by ridge regression on the completed samples."""
+    """Fill each row of `X` alone, by ridge regression on the completed samples.
+
+    With a `curve` the fills are then lowered, by the features' `variances` around their
+    predictions. A typical training sample has `usual_count` values.
+    """
     means = completed.mean(axis=0)
     basis, noise = _basis(completed - means)
     gram = basis @ basis.T + noise * np.eye(len(basis))
     filled = X.copy()
     for row, missing in zip(filled, np.isnan(X), strict=True):
         at_gaps = basis[:, missing]
-        weights = np.linalg.solve(
-            gram - at_gaps @ at_gaps.T, basis @ zero_filled(row - means)
+        precision = gram - at_gaps @ at_gaps.T
+        evidence = basis @ zero_filled(row - means)
+        moves = np.linalg.solve(precision, evidence) @ at_gaps
+        if curve is None or missing.all():
+            row[missing] = means[missing] + moves
+            continue
+        seen = summarize_seen(row[None])
+        gaps = Gaps(
+            np.zeros(len(moves), int), means[missing] + moves, variances[missing]
         )
-        fills = means[missing] + weights @ at_gaps
-        if curve and not missing.all():
-            gaps = Gaps(np.zeros(len(fills), np.intp), fills, variances[missing])
-            seen, offset = summarize_seen(row[None]), np.zeros(1)
-            for _ in range(_OFFSET_STEPS):
-                offset[:] = improve_offsets(gaps, seen, curve, offset)
-            fills = gap_moments(gaps, curve, offset)[0]
-        row[missing] = fills
+        sample = start_samples(gaps, seen, curve, usual_count)
+        for _ in range(_ROUNDS):
+            for _ in range(_SAMPLE_STEPS):
+                sample = improve_samples(gaps, seen, curve, sample)
+            # The values that were seen are the lucky high ones. A Newton step lets the
+            # gaps pull the regression back, each by how much its absence says.
+            fills, spreads = gap_moments(gaps, curve, sample)
+            weights = np.fmax(1 - spreads / gaps.variances, 0) * noise / gaps.variances
+            pulls = weights * moves + (fills - gaps.means) * noise / gaps.variances
+            matrix = precision + (at_gaps * weights) @ at_gaps.T
+            moves = np.linalg.solve(matrix, evidence + at_gaps @ pulls) @ at_gaps
+            gaps.means[:] = means[missing] + moves
+        row[missing] = gap_moments(gaps, curve, sample)[0]
     return filled
 
 

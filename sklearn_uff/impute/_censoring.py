@@ -1,9 +1,10 @@
 r"""What a gap says about its value, when low values are the ones that go unseen.
 
-A value is lost at random with probability $\rho$. Otherwise sample $i$ sees the value
-$x$ with probability $\Phi(b_0 + o_i + b_1 x)$, where the offset $o_i$ gives it a
-detection limit of its own. Let the other values predict a cell to be normal with mean
-$m$ and variance $s^2$, and write
+A value is lost at random with probability $\rho$, which is higher in a sample that
+failed. Otherwise sample $i$ sees the value $x$ with probability
+$\Phi(b_0 + o_i + b_1 x)$, where the offset $o_i$ gives it a detection limit of its own.
+Let the other values predict a cell to be normal with mean $m$ and variance $s^2$, and
+write
 
 $$q = \sqrt{1 + b_1^2 s^2}, \quad a = (b_0 + o_i + b_1 m) / q, \quad k = b_1 s^2 / q.$$
 
@@ -28,6 +29,8 @@ _CELLS_FOR_CURVE = 2000
 _STEEPEST = 20.0
 #: Some loss is always allowed, so that no gap is impossible.
 _LEAST_LOSS = 1e-5
+#: A sample may have failed if it has under this share of the usual number of values.
+_SUSPECT_BELOW = 0.75
 
 
 class Curve(NamedTuple):
@@ -36,6 +39,13 @@ class Curve(NamedTuple):
     intercept: float
     slope: float
     loss: float
+
+
+class Samples(NamedTuple):
+    """How each sample departs from the curve."""
+
+    offsets: FloatArray
+    failures: FloatArray  # the share of its values that it lost beyond the usual
 
 
 class Gaps(NamedTuple):
@@ -66,22 +76,39 @@ def summarize_seen(X: FloatArray) -> Seen:
     return Seen(values, counts * np.diff(edges))
 
 
+def start_samples(gaps: Gaps, seen: Seen, curve: Curve, usual_count: float) -> Samples:
+    """Guess why a sample has few values: a high limit, or a failure.
+
+    Small steps do not lead from one account to the other. So its limit starts at its
+    lowest value, and the gaps that are predicted above that start as lost.
+    """
+    counts, lowest = seen.weights.sum(axis=1), seen.values[:, 0]
+    suspect = counts < _SUSPECT_BELOW * usual_count
+    offsets = np.minimum(0, -curve.intercept - curve.slope * lowest)
+    n_lost = np.bincount(gaps.samples, gaps.means > lowest[gaps.samples], len(counts))
+    return Samples(suspect * offsets, suspect * n_lost / (n_lost + counts))
+
+
 def gap_moments(
-    gaps: Gaps, curve: Curve, offsets: FloatArray
+    gaps: Gaps, curve: Curve, samples: Samples
 ) -> tuple[FloatArray, FloatArray]:
     """Return the mean and the variance of each value, given that it was not seen."""
-    q, a, _, h = _terms(gaps, curve, offsets)
+    q, a, _, h = _terms(gaps, curve, samples)
     k = curve.slope * gaps.variances / q
     return gaps.means - k * h, gaps.variances + k * k * h * (a - h)
 
 
-def chance_of_loss(gaps: Gaps, curve: Curve, offsets: FloatArray) -> FloatArray:
-    """Return the probability that each gap is a random loss."""
-    return curve.loss / _terms(gaps, curve, offsets)[2]
+def chance_of_loss(gaps: Gaps, curve: Curve, samples: Samples) -> FloatArray:
+    """Return the probability that each gap is one of the usual random losses."""
+    return (
+        (1 - samples.failures[gaps.samples])
+        * curve.loss
+        / _terms(gaps, curve, samples)[2]
+    )
 
 
-def fit_curve(gaps: Gaps, seen: Seen, offsets: FloatArray, start: Curve) -> Curve:
-    """Return the curve of highest likelihood, given the samples' offsets."""
+def fit_curve(gaps: Gaps, seen: Seen, samples: Samples, start: Curve) -> Curve:
+    """Return the curve of highest likelihood, given how the samples depart from it."""
     n_gaps, n_seen = len(gaps.means), seen.weights.sum()
     gaps = gaps.part(slice(None, None, -(-n_gaps // _CELLS_FOR_CURVE)))
     rows = slice(None, None, -(-seen.values.size // _CELLS_FOR_CURVE))
@@ -92,8 +119,8 @@ def fit_curve(gaps: Gaps, seen: Seen, offsets: FloatArray, start: Curve) -> Curv
     def deviance(parameters: FloatArray) -> tuple[float, FloatArray]:
         """Per gap. The loss is taken relative to the gap rate, for an even scale."""
         curve = Curve(parameters[0], parameters[1], parameters[2] * rate)
-        q, a, G, h = _terms(gaps, curve, offsets)
-        log_seen, pull = _seen_terms(values, curve, offsets[rows])
+        q, a, G, h = _terms(gaps, curve, samples)
+        log_seen, pull = _seen_terms(values, curve, samples.offsets[rows])
         pull *= weights
         h /= q
         likelihood = np.log(G).mean() + np.vdot(weights, log_seen)
@@ -117,28 +144,34 @@ def fit_curve(gaps: Gaps, seen: Seen, offsets: FloatArray, start: Curve) -> Curv
     return Curve(best[0], best[1], best[2] * rate)
 
 
-def improve_offsets(
-    gaps: Gaps, seen: Seen, curve: Curve, offsets: FloatArray
-) -> FloatArray:
-    """Take one Newton step for each sample's offset, under a standard normal prior."""
-    q, a, _, h = _terms(gaps, curve, offsets)
+def improve_samples(gaps: Gaps, seen: Seen, curve: Curve, samples: Samples) -> Samples:
+    """Take an EM step for the failures, and a Newton step for the offsets.
+
+    The offsets have a normal prior whose SD is half that of the values, plus 1.
+    """
+    offsets, n_samples = samples.offsets, len(samples.offsets)
+    q, a, G, h = _terms(gaps, curve, samples)
+    n_cells = seen.weights.sum(axis=1) + np.bincount(gaps.samples, None, n_samples)
+    failures = samples.failures * np.bincount(gaps.samples, 1 / G, n_samples) / n_cells
+
+    width = 1 + curve.slope / 2
     _, pull = _seen_terms(seen.values, curve, offsets)
     scores = curve.intercept + offsets[:, None] + curve.slope * seen.values
-    gradient = (seen.weights * pull).sum(axis=1) - offsets
-    gradient -= np.bincount(gaps.samples, h / q, len(offsets))
+    gradient = (seen.weights * pull).sum(axis=1) - offsets / width**2
+    gradient -= np.bincount(gaps.samples, h / q, n_samples)
     # Random loss makes some gaps' terms convex. Left out, they shorten the step.
-    curvature = (seen.weights * pull * (scores + pull)).sum(axis=1) + 1
-    curvature += np.bincount(gaps.samples, np.fmax(h * (h - a), 0) / q**2, len(offsets))
-    longest = 1 + curve.slope / 2
-    return offsets + np.clip(gradient / curvature, -longest, longest)
+    curvature = (seen.weights * pull * (scores + pull)).sum(axis=1) + 1 / width**2
+    curvature += np.bincount(gaps.samples, np.fmax(h * (h - a), 0) / q**2, n_samples)
+    return Samples(offsets + np.clip(gradient / curvature, -width, width), failures)
 
 
-def _terms(gaps: Gaps, curve: Curve, offsets: FloatArray) -> tuple[FloatArray, ...]:
+def _terms(gaps: Gaps, curve: Curve, samples: Samples) -> tuple[FloatArray, ...]:
     """Return $q$, $a$, $G$ and $h$ for each gap."""
     q = np.sqrt(1 + curve.slope**2 * gaps.variances)
-    a = (curve.intercept + offsets[gaps.samples] + curve.slope * gaps.means) / q
-    G = curve.loss + (1 - curve.loss) * ndtr(-a)
-    return q, a, G, (1 - curve.loss) / np.sqrt(2 * np.pi) * np.exp(-a * a / 2) / G
+    a = (curve.intercept + samples.offsets[gaps.samples] + curve.slope * gaps.means) / q
+    loss = (curve.loss + (1 - curve.loss) * samples.failures)[gaps.samples]
+    G = loss + (1 - loss) * ndtr(-a)
+    return q, a, G, (1 - loss) / np.sqrt(2 * np.pi) * np.exp(-a * a / 2) / G
 
 
 def _seen_terms(

@@ -51,7 +51,7 @@ class BatchCenterer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     Notes
     -----
     `batch` is requested by default, so with scikit-learn's metadata routing it reaches
-    this step from ``Pipeline.fit`` and ``cross_validate``.
+    this step from a Pipeline's ``fit``, ``predict`` and ``score``.
 
     Examples
     --------

@@ -5,7 +5,7 @@ from scipy.integrate import trapezoid
 from scipy.stats import norm
 
 from sklearn_uff import BPCAImputer, CensoredImputer
-from sklearn_uff.impute._censoring import Curve, Gaps, gap_moments
+from sklearn_uff.impute._censoring import Curve, Gaps, Samples, gap_moments
 from tests.reference.preparation import fill_error, hide
 
 
@@ -19,13 +19,13 @@ def draw(n_samples=30, n_features=400):
 def test_the_moments_of_a_gap_are_its_integrals(curve):
     curve, x = Curve(*curve), np.linspace(-12, 12, 20001)
     gaps = Gaps(np.array([0, 1, 0]), np.array([-2, 0, 1.5]), np.array([0.1, 1, 0.5]))
-    offsets = np.array([0, -0.7])
+    offsets, failures = samples = Samples(np.array([0, -0.7]), np.array([0.3, 0]))
     seen = norm.cdf(curve.intercept + offsets[gaps.samples, None] + curve.slope * x)
     density = norm.pdf(x, gaps.means[:, None], np.sqrt(gaps.variances)[:, None])
-    density *= 1 - (1 - curve.loss) * seen
+    density *= 1 - (1 - curve.loss) * (1 - failures[gaps.samples, None]) * seen
     mass, first, second = (trapezoid(density * x**power, x) for power in range(3))
     expected = first / mass, second / mass - (first / mass) ** 2
-    assert_allclose(gap_moments(gaps, curve, offsets), expected, atol=1e-9)
+    assert_allclose(gap_moments(gaps, curve, samples), expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -61,15 +61,22 @@ def test_old_and_new_rows_beat_the_feature_means(shape, cause):
 
 
 @pytest.mark.parametrize("trained_on", [True, False])
-def test_a_sample_with_a_higher_limit_is_not_filled_too_low(trained_on):
+def test_a_sample_with_a_higher_limit_is_filled_better_than_by_bpca(trained_on):
     truth = draw()
     limits = np.where(np.arange(len(truth)) == 0, 21.5, 18)[:, None]
     X = np.where(truth < limits, np.nan, truth)
-    filled = CensoredImputer().fit(X if trained_on else X[1:]).transform(X)
-    assert abs(np.mean((filled - truth)[0, truth[0] > 19])) < 0.25
+    ours, bpca = (
+        fill_error(
+            imputer.fit(X if trained_on else X[1:]).transform(X)[0],
+            truth[0],
+            np.isnan(X[0]),
+        )
+        for imputer in (CensoredImputer(), BPCAImputer())
+    )
+    assert ours < 0.85 * bpca
 
 
-@pytest.mark.parametrize("n_values", [1, 5, 60])
+@pytest.mark.parametrize("n_values", [1, 5, 60, 150])
 @pytest.mark.parametrize("trained_on", [True, False])
 def test_a_sample_that_lost_most_values_at_random_is_not_harmed(n_values, trained_on):
     X, truth, _ = hide(draw(), "censored", np.random.default_rng(0))

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -10,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_validate
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from sklearn_uff import (
@@ -175,10 +176,12 @@ def test_batches_that_coincide_with_the_classes_draw_a_warning():
         BatchCenterer().fit(X, y, np.arange(12) // 3)
 
 
-def test_batches_are_routed_through_cross_validation():
+def test_batches_are_routed_through_a_pipeline():
     y, batch = np.arange(40) % 2, np.arange(40) // 2 % 2
     X = (y + 9 * batch + np.random.default_rng(0).normal(0, 0.1, 40))[:, None]
     model = make_pipeline(BatchCenterer(), LogisticRegression())
     with config_context(enable_metadata_routing=True):
-        scores = cross_validate(model, X, y, params={"batch": batch})["test_score"]
-    assert scores.min() == 1
+        model.fit(X[:28], y[:28], batch=batch[:28])
+        assert model.score(X[28:], y[28:], batch=batch[28:]) == 1
+        if not sklearn.__version__.startswith("1.6."):  # it routes nothing to score
+            assert cross_val_score(model, X, y, params={"batch": batch}).min() == 1
