@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from .errors import Parameter, ParameterWarning
 
@@ -11,6 +12,9 @@ T = TypeVar("T")
 
 # Past a minute of silence, people take a program to have hung.
 _LONG_SECONDS = 60
+
+#: What draws the bars in place of tqdm, and is called as it is. The web page sets it.
+BAR: ContextVar[Callable[..., Iterable[Any]] | None] = ContextVar("bar", default=None)
 
 
 class LongRunWarning(ParameterWarning):
@@ -33,4 +37,4 @@ def progress(
         return steps
     from tqdm.auto import tqdm  # slow to import, and seldom needed
 
-    return tqdm(steps, desc=label, total=total)
+    return (BAR.get() or tqdm)(steps, desc=label, total=total)

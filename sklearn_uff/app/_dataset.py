@@ -1,29 +1,32 @@
-"""A matrix with its names and labels, and the steps that got it."""
+"""A matrix with its names and labels, and the start of the script that reads them."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._utils.errors import Parameter, ParameterError
 from .._utils.typing import MatrixLike, Table
 from ..datasets import load_srbct
 from ..io import read_labels, read_matrix
-from ._messages import collecting_warnings
-from ._options import Reading
+from ._messages import collecting_warnings, counted, parameters_set_by
+from ._options import OPTIONS, Group, Reading
+from ._script import Expression, Script
 
-
-class Step(NamedTuple):
-    """One thing done, in words and as the Python that repeats it."""
-
-    text: str
-    code: str
+#: The option that sets each parameter of ``read_labels``.
+_LABEL_OPTIONS = {
+    "sheet": "label_sheet",
+    "header_rows": "label_header_rows",
+    "separator": "label_separator",
+    "encoding": "label_encoding",
+}
 
 
 @dataclass
 class Dataset:
-    """What an analysis starts from."""
+    """What an analysis starts from. Samples that the user left out are gone."""
 
     name: str
     data: MatrixLike
@@ -31,129 +34,185 @@ class Dataset:
     sample_names: NDArray[Any]
     original_names: NDArray[Any]
     descriptions: NDArray[Any]
-    annotations: Table
-    labels: NDArray[Any] | None
-    steps: list[Step]
-    notes: list[str] = field(default_factory=list)
-    #: Whether the files are copies in a passing folder, which the steps leave out.
-    uploaded: bool = False
+    #: For each feature, "decoy", "contaminant" or the like, or "".
+    flags: NDArray[Any]
+    #: It has set ``matrix``, ``X`` and, if there are any, ``labels`` and ``batches``.
+    script: Script
+    #: Sentences on what was read, and where the labels and batches came from.
+    origin: list[str]
+    annotations: Table = field(default_factory=dict)
+    genes: NDArray[Any] | None = None
+    #: The kind of values, if the format tells it.
+    kind: str | None = None
+    labels: NDArray[Any] | None = None
+    batches: NDArray[Any] | None = None
+    excluded: list[str] = field(default_factory=list)
+    is_example: bool = False
+    notes: list[Warning] = field(default_factory=list)
 
 
-def call(function: str, *args: str, **options: Any) -> str:
-    """Return a call as source code; `args` are code already."""
-    keywords = (f"{name}={value!r}" for name, value in options.items())
-    return f"{function}({', '.join([*args, *keywords])})"
-
-
-def shown_path(path: str, uploaded: bool) -> str:
-    """Return a path as source code, an upload by its name alone."""
-    return repr(Path(path).name if uploaded else path)
-
-
-def pick_column(table: Table, option: str, name: str) -> NDArray[Any]:
-    """Return the annotation that an option names."""
+def check_annotation(table: Table, option: str, name: str) -> None:
+    """Require the annotation that an option names."""
     if name not in table:
         has = ", ".join(map(repr, list(table)[:30])) or "none"
-        raise ValueError(
-            f"`{option}` names {name!r}, which is not among the file's annotations. "
-            f"It has {has}."
+        raise ParameterError(
+            Parameter(option),
+            f" names {name!r}, which is not an annotation of the file. It has {has}.",
         )
-    return table[name]
 
 
-def load_example() -> Dataset:
+def load_example(reading: Reading | None = None) -> Dataset:
     """Return the SRBCT tumours."""
-    srbct = load_srbct()
-    names = np.asarray(srbct.feature_names, dtype=object)
-    step = Step(
+    script = Script()
+    script.section("Reading the data")
+    script["matrix"] = script.use(load_srbct)()
+    matrix = script["matrix"]
+    script["X"] = matrix.data
+    script["labels"] = matrix.target_names[matrix.target]
+    names = np.asarray(matrix.feature_names.value, dtype=object)
+    blank = np.full(names.size, "", dtype=object)
+    origin = (
         "Loaded the small round blue cell tumours of Khan et al. (2001): {} samples x "
-        "{:,} genes, as expression ratios.".format(*srbct.data.shape),
-        "from sklearn_uff.datasets import load_srbct\n"
-        "matrix = load_srbct()\n"
-        "X, names = matrix.data, matrix.feature_names\n"
-        "labels = matrix.target_names[matrix.target]",
+        "{:,} genes, as expression ratios.".format(*matrix.data.shape.value)
     )
-    return Dataset(
+    dataset = Dataset(
         "SRBCT",
-        srbct.data,
+        matrix.data.value,
         names,
-        np.asarray(srbct.sample_names, dtype=object),
+        np.asarray(matrix.sample_names.value, dtype=object),
         original_names=names,
-        descriptions=np.full(names.size, "", dtype=object),
-        annotations={},
-        labels=srbct.target_names[srbct.target],
-        steps=[step],
+        descriptions=blank,
+        flags=blank,
+        script=script,
+        origin=[origin],
+        is_example=True,
     )
+    with collecting_warnings(dataset.notes):
+        _describe_samples(dataset, reading or Reading(), annotations={})
+    return dataset
 
 
-def load_file(path: str, reading: Reading, *, uploaded: bool = False) -> Dataset:
-    """Read a matrix and, if asked for, its labels."""
+def load_file(path: str, reading: Reading) -> Dataset:
+    """Read a matrix and, if asked for, its labels and batches."""
     given = {
-        name: value
-        for name, value in asdict(reading).items()
-        if value and not name.startswith("label")
+        option.name: value
+        for option in OPTIONS
+        if option.group is Group.READING
+        and (value := getattr(reading, option.name)) != option.default
     }
-    notes: list[str] = []
+    script = Script()
+    notes: list[Warning] = []
     with collecting_warnings(notes):
-        matrix = read_matrix(path, **given)
-        if reading.label_sheet and not reading.labels:
-            if matrix.sheet is None:
-                raise ValueError("`label_sheet` needs a workbook. Give it as `labels`.")
+        script.section("Reading the data")
+        script["matrix"] = script.use(read_matrix)(path, **given)
+        script["X"] = script["matrix"].data
+        matrix = script["matrix"].value
+        dataset = Dataset(
+            matrix.name,
+            matrix.data,
+            matrix.feature_names,
+            matrix.sample_names,
+            original_names=matrix.original_feature_names,
+            descriptions=matrix.descriptions,
+            flags=matrix.feature_flags,
+            script=script,
+            origin=[_what_was_read(matrix)],
+            annotations=matrix.feature_annotations,
+            genes=matrix.gene_symbols if any(matrix.gene_symbols) else None,
+            kind=matrix.kind,
+            notes=notes,
+        )
+        if reading.label_sheet and not reading.labels and matrix.sheet is not None:
             reading = replace(reading, labels=path)
-        labels, label_steps = _load_labels(matrix, reading, uploaded)
-    name = Path(path).resolve().name
+        _describe_samples(dataset, reading, matrix.sample_annotations)
+    return dataset
+
+
+def _what_was_read(matrix: Any) -> str:
     sheet = f", sheet {matrix.sheet}" if matrix.sheet else ""
     text = "Read {} ({} format{}): {:,} samples x {:,} features.".format(
-        name, matrix.format, sheet, *matrix.data.shape
+        matrix.name, matrix.format, sheet, *matrix.data.shape
     )
     aside = [*matrix.feature_annotations, *matrix.sample_annotations]
     if aside and matrix.format == "table":
-        text += f" Columns kept as annotations, not values: {', '.join(aside)}."
-    step = Step(
-        text,
-        "from sklearn_uff.io import read_matrix\n"
-        f"matrix = {call('read_matrix', shown_path(path, uploaded), **given)}\n"
-        "X, names = matrix.data, matrix.feature_names",
-    )
-    return Dataset(
-        name,
-        matrix.data,
-        matrix.feature_names,
-        matrix.sample_names,
-        original_names=matrix.original_feature_names,
-        descriptions=matrix.descriptions,
-        annotations=matrix.feature_annotations,
-        labels=labels,
-        steps=[step, *label_steps],
-        notes=notes,
-        uploaded=uploaded,
-    )
+        text += f" Kept as annotations, not values: {', '.join(aside)}."
+    return text
 
 
-def _load_labels(
-    matrix: Any, reading: Reading, uploaded: bool
-) -> tuple[NDArray[Any] | None, list[Step]]:
-    path, column = reading.labels, reading.label_column
-    if path:
-        sheet, encoding = reading.label_sheet, reading.encoding
-        options = {"column": column, "sheet": sheet, "encoding": encoding}
-        given: dict[str, Any] = {key: value for key, value in options.items() if value}
-        try:
-            labels = read_labels(path, sample_names=matrix.sample_names, **given)
-        except ValueError as error:
-            error.args = (str(error).replace("`sheet`", "`label_sheet`"),)
-            raise
-        arguments = shown_path(path, uploaded), "sample_names=matrix.sample_names"
-        origin = Path(path).name
-        code = (
-            "from sklearn_uff.io import read_labels\n"
-            f"labels = {call('read_labels', *arguments, **given)}"
+def _describe_samples(dataset: Dataset, reading: Reading, annotations: Table) -> None:
+    """Leave out the unwanted samples, and give the others their labels and batches."""
+    script = dataset.script
+    if reading.label_sheet and not reading.labels:
+        raise ParameterError(
+            Parameter("label_sheet"),
+            " needs a workbook. Give it as ",
+            Parameter("labels"),
+            ".",
         )
-    elif column:
-        labels = pick_column(matrix.sample_annotations, "label_column", column)
-        origin = f"the annotation {column}"
-        code = f"labels = matrix.sample_annotations[{column!r}]"
-    else:
-        return None, []
-    text = f"Took the labels from {origin}. They play no part in any score or cluster."
-    return labels, [Step(text, code)]
+    if reading.exclude_samples:
+        _exclude(dataset, list(reading.exclude_samples))
+
+    def take(variable: str, option: str, from_sheet: bool) -> str:
+        column = getattr(reading, option)
+        if from_sheet:
+            script[variable] = _read_sheet(script, reading, option)
+            where = Path(str(reading.labels)).name
+            return f"the column {column} of {where}" if column else where
+        check_annotation(annotations, option, column)
+        script[variable] = _remaining(
+            script, script["matrix"].sample_annotations[column]
+        )
+        return f"the annotation {column}"
+
+    if reading.labels or reading.label_column:
+        where = take("labels", "label_column", bool(reading.labels))
+        dataset.origin.append(
+            f"Took the labels from {where}. They play no part in any score or cluster."
+        )
+    if reading.batch_column:
+        from_sheet = bool(reading.labels) and reading.batch_column not in annotations
+        where = take("batches", "batch_column", from_sheet)
+        dataset.origin.append(f"Took the batches from {where}.")
+    dataset.labels, dataset.batches = script.get("labels"), script.get("batches")
+
+
+def _exclude(dataset: Dataset, names: list[str]) -> None:
+    known = set(dataset.sample_names)
+    if unknown := [name for name in names if name not in known]:
+        raise ParameterError(
+            Parameter("exclude_samples"),
+            f" names {unknown[0]!r}, which is not a sample. There are ",
+            f"{counted(dataset.sample_names)}",
+        )
+    script = dataset.script
+    script["rows"] = script.use(np.isin)(
+        script["matrix"].sample_names, names, invert=True
+    )
+    for variable in "X", "labels":
+        if script.get(variable) is not None:
+            script[variable] = _remaining(script, script[variable])
+    dataset.excluded = list(dict.fromkeys(names))
+    dataset.data = script.get("X")
+    dataset.sample_names = dataset.sample_names[script.get("rows")]
+    dataset.origin.append(f"Left out, as asked: {', '.join(dataset.excluded)}.")
+
+
+def _remaining(script: Script, per_sample: Expression) -> Expression:
+    return per_sample if script.get("rows") is None else per_sample[script["rows"]]
+
+
+def _read_sheet(script: Script, reading: Reading, column_option: str) -> Expression:
+    """Read a column of the sample sheet, or the CLS file."""
+    options = {"column": column_option, **_LABEL_OPTIONS}
+    values = {name: getattr(reading, option) for name, option in options.items()}
+    values["encoding"] = reading.label_encoding or reading.encoding
+    given = {name: value for name, value in values.items() if value is not None}
+    read, names = script.use(read_labels), script["matrix"].sample_names
+    with parameters_set_by(**options):
+        try:
+            return _remaining(script, read(reading.labels, sample_names=names, **given))
+        except ValueError:
+            if not reading.exclude_samples:
+                raise
+        # A sample that is left out needs no label.
+        return read(reading.labels, sample_names=_remaining(script, names), **given)

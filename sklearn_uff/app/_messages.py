@@ -1,24 +1,21 @@
 """Errors and warnings, worded for someone who is not writing Python."""
 
-import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from itertools import islice
 
-from ._options import Options, Reading
+from .._utils.errors import Message, Parameter
+from .._utils.progress import LongRunWarning
+from ._options import OPTIONS, Option
 
 #: What bad input raises. Anything else is a bug, and keeps its traceback.
 USER_ERRORS = (ValueError, OSError, ImportError, MemoryError)
 
-_OPTIONS = {field.name: field.name for field in fields(Reading) + fields(Options)} | {
-    "column": "label_column",
-    "max_missing_rate": "max_missing",
-    "missing_values": "missing",
-    "n_components": "components",
-    "n_features_to_select": "select",
-    "per_million": "cpm",
+_BY_PARAMETER = {
+    parameter: option
+    for option in OPTIONS
+    for parameter in (option.name, *option.parameters)
 }
 
 
@@ -33,28 +30,78 @@ def counted(names: Collection[str]) -> str:
     return f"{len(names):,}: {printable(shown)}" if shown else "0"
 
 
-def reword(message: str | BaseException, names: dict[str, str] | None = None) -> str:
-    """Return one line in which parameters have become flags, or the given `names`."""
-    if isinstance(message, OSError) and message.strerror and message.filename:
-        message = f"{message.filename}: {message.strerror}."
+def too_large(limit: int) -> str:
+    """Return the message for an upload of more than `limit` bytes."""
+    return (
+        f"The upload is over the limit of {limit / 1e6:g} MB, packed or unpacked. Use "
+        "sklearn-uff analyze, which has no limit, or raise --max-upload."
+    )
+
+
+def as_flag(option: Option, value: object) -> str:
+    """Mention an option as the command line has it."""
+    return option.flag if value is None else f"{option.flag} {value}"
+
+
+def as_field(option: Option, value: object) -> str:
+    """Mention an option as the page has it."""
+    if value is None:
+        return f"“{option.label}”"
+    return f"“{option.label}: {option.choices.get(str(value), value)}”"
+
+
+def reword(
+    message: BaseException, style: Callable[[Option, object], str] = as_flag
+) -> str:
+    """Return one line, in which each parameter has become the option that sets it."""
+
+    def mention(parameter: Parameter) -> str:
+        if (option := _BY_PARAMETER.get(parameter.name)) is None:
+            return parameter.name.replace("_", " ")
+        return style(option, None if option.is_switch else parameter.value)
+
+    if isinstance(message, Message):
+        text = message.worded(mention)
+    elif isinstance(message, OSError) and message.strerror and message.filename:
+        text = f"{message.filename}: {message.strerror}."
     elif isinstance(message, MemoryError):
-        message = f"Not enough memory. {message}"
-
-    def replace(match: re.Match[str]) -> str:
-        if (option := _OPTIONS.get(match[1])) is None:
-            return match[0]
-        flag = "--" + option.replace("_", "-")
-        name = flag if names is None else f"“{names.get(option, option)}”"
-        return f"{name} {match[2]}" if match[2] else name
-
-    return printable(re.sub(r"`(\w+)(?:=([^`]+))?`", replace, str(message))).strip()
+        text = f"Not enough memory. {message}"
+    else:
+        text = str(message)
+    return printable(text).strip()
 
 
 @contextmanager
-def collecting_warnings(notes: list[str]) -> Iterator[None]:
-    """Add each distinct warning that is meant for the user to `notes`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+def parameters_set_by(**options: str) -> Iterator[None]:
+    """Say which options set some parameters here, such as a label file's `sheet`."""
+    try:
         yield
-    messages = (str(w.message) for w in caught if issubclass(w.category, UserWarning))
-    notes[:] = dict.fromkeys([*notes, *messages])
+    except Message as error:
+        parts = (
+            part._replace(name=options.get(part.name, part.name))
+            if isinstance(part, Parameter)
+            else part
+            for part in error.args
+        )
+        raise type(error)(*parts) from None
+
+
+@contextmanager
+def collecting_warnings(
+    notes: list[Warning], at_once: Callable[[Warning], object] = lambda warning: None
+) -> Iterator[None]:
+    """Add each distinct warning that is meant for the user to `notes`.
+
+    The notice of a long run is of no use afterwards, and goes to `at_once` instead.
+    """
+
+    def collect(warning: Warning | str, *_: object, **__: object) -> None:
+        if isinstance(warning, LongRunWarning):
+            at_once(warning)
+        elif isinstance(warning, UserWarning) and str(warning) not in map(str, notes):
+            notes.append(warning)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = collect
+        yield

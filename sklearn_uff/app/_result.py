@@ -1,57 +1,86 @@
-"""What an analysis has found, and the record of its steps."""
+"""What an analysis has found: all that the report and the tables are made from."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
 
-from .._utils.typing import BoolArray, IntArray, MatrixLike, Table
-from ._dataset import Dataset, Step
-from ._describe import Depth, Profile
+from .._utils.typing import BoolArray, IntArray, MatrixLike
+from ._dataset import Dataset
+from ._markers import Markers
 from ._options import Options
+from ._profile import Depth, Profile
+
+#: The false discovery rate at which a gene set counts as enriched.
+ENRICHMENT_FDR = 0.05
+#: Smaller gene sets are not tested: they cannot be significant, but cost the others.
+MIN_SET_SIZE = 5
+
+
+class Kind(NamedTuple):
+    """The kind of values that the preparation was chosen for, and why."""
+
+    #: One of ``_options.KINDS``; "as-is" if the user asked for no preparation.
+    kind: str
+    reason: str
+    unclear: bool = False
 
 
 @dataclass
-class Analysis:
-    """Everything that the report and the tables are made from."""
+class Result:
+    """The fitted estimators, and what was worked out from them."""
 
     dataset: Dataset
     options: Options
     profile: Profile
-    #: The values as they were scored, and the columns of the file that they are.
+    kind: Kind
+    #: The fitted steps of the preparation, then the selector.
+    pipeline: Pipeline
+    #: The values as they were scored, and the columns of the dataset that they are.
     X: MatrixLike
     kept: IntArray
-    scale: str
-    steps: list[Step]
-    notes: list[str]
-    verbose: bool
-    #: `X` before its gaps were filled, if it had any.
-    with_gaps: MatrixLike = None
-    n_filled: int = 0
-    selector: Any = None
-    detector: Any = None
+    #: For each feature of the dataset, why it was not scored, or "".
+    set_aside: NDArray[Any]
+    n_filled: int
+    #: The paper's verdict on the applicability, or None where it does not hold.
+    suits_uff: bool | None = None
     depth: Depth | None = None
-    stability: Any = None
+
+    detector: Any = None
+    #: For each sample, why it is flagged, or "".
+    reasons: NDArray[Any] = field(default_factory=lambda: np.empty(0, dtype=object))
+    #: By row, for the flagged samples.
+    explanations: dict[int, Markers] = field(default_factory=dict)
+
+    clusterer: Any = None
+    #: Counted from 1. All are 1 if the samples form no clusters.
     clusters: IntArray | None = None
+    markers: dict[int, Markers] = field(default_factory=dict)
     #: The pair Jaccard score of clusters and labels: on the selection, and on all.
     agreement: list[float] = field(default_factory=list)
-    enrichment: Table | None = None
+
+    #: A SAMSelector, fitted to `X` and the labels.
+    sam: Any = None
+    stability: Any = None
+    #: What ``enrich`` returned.
+    enrichment: Any = None
+
+    #: Python that repeats the analysis and writes its result.
+    script: str = ""
+    #: Warnings, to be worded by ``_messages.reword``.
+    notes: list[Warning] = field(default_factory=list)
 
     @property
-    def linear(self) -> bool:
-        """Whether `X` is plainly on a linear scale."""
-        return self.scale in ("linear", "counts")
+    def selector(self) -> Any:
+        """The fitted UFFSelector."""
+        return self.pipeline[-1]
 
     @property
-    def imputer(self) -> str:
-        """The imputer. On a linear scale, abundant features have no near neighbour."""
-        return self.options.imputer or ("weighted_average" if self.linear else "knn")
-
-    @property
-    def flagged(self) -> BoolArray:
-        """The mask of the outliers."""
-        return self.detector.outlier_degree_ > self.detector.threshold_
+    def feature_names(self) -> NDArray[Any]:
+        """The names of the columns of `X`."""
+        return self.dataset.feature_names[self.kept]
 
     @property
     def ranked_selection(self) -> IntArray:
@@ -59,26 +88,24 @@ class Analysis:
         return np.argsort(self.selector.ranks_)[: self.selector.support_.sum()]
 
     @property
+    def flagged(self) -> BoolArray:
+        """The mask of the samples that are flagged, for any reason."""
+        return self.reasons != ""
+
+    @property
+    def ranked_outliers(self) -> IntArray:
+        """The rows of the flagged samples, most outlying first."""
+        order = np.argsort(self.detector.scores_, kind="stable")
+        return order[self.flagged[order]]
+
+    @property
     def n_stable(self) -> int:
-        """How many of the selected features survive the perturbations."""
-        scores = self.stability.stability_scores_[self.selector.support_]
-        return int((scores >= self.stability.min_stability).sum())
+        """How many of the selected features are stable."""
+        return int((self.stability.stable_ & self.selector.support_).sum())
 
     @property
     def n_enriched(self) -> int:
-        """How many gene sets are enriched, at a false discovery rate of 5%."""
-        return int((self.enrichment["q_value"] <= 0.05).sum()) if self.enrichment else 0
-
-    def record(self, text: str, code: str, *estimators: Any) -> None:
-        """Note a step; the imports for its `estimators` are added to the code."""
-        names = [type(estimator).__name__ for estimator in estimators]
-        imports = "".join(f"from sklearn_uff import {name}\n" for name in names)
-        self.steps.append(Step(text, imports + code))
-
-    def to_run(self, estimator: Any) -> Any:
-        """Return a copy with the workers and progress bars, which change no result."""
-        wanted = {"n_jobs": self.options.jobs, "verbose": self.verbose}
-        known = estimator.get_params(deep=False)
-        return clone(estimator).set_params(
-            **{name: value for name, value in wanted.items() if name in known}
-        )
+        """How many gene sets are enriched."""
+        if self.enrichment is None:
+            return 0
+        return int((self.enrichment["q_value"] <= ENRICHMENT_FDR).sum())

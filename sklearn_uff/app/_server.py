@@ -1,5 +1,6 @@
 """Serving the web page, to this computer alone."""
 
+import math
 import socket
 import webbrowser
 from contextlib import suppress
@@ -10,10 +11,11 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from .._utils.checks import check_number
+from ._jobs import MODULES
+from ._messages import too_large
 from ._page import make_page
 from ._session import Visit
-from ._uploads import too_large
+from ._worker import start_early
 
 _HOST = "127.0.0.1"
 
@@ -45,8 +47,8 @@ def make_app(limit: int) -> ASGIApp:
 
 def serve(port: int, max_upload: float, *, open_browser: bool) -> None:
     """Serve the page until interrupted; `max_upload` is in MB."""
-    check_number("port", port, integer=True, at_least=0, below=2**16)
-    check_number("max-upload", max_upload, above=0)
+    if not 0 < max_upload < math.inf:
+        raise ValueError(f"--max-upload must be a positive number; got {max_upload}.")
     config = uvicorn.Config(
         make_app(int(max_upload * 1e6)),
         lifespan="off",
@@ -55,13 +57,15 @@ def serve(port: int, max_upload: float, *, open_browser: bool) -> None:
     )
     try:
         listener = socket.create_server((_HOST, port))
-    except OSError:
+    except (OSError, OverflowError):
         raise ValueError(
             f"Port {port} is not free. Pick another with --port."
         ) from None
     with listener, suppress(KeyboardInterrupt):
+        start_early(MODULES)
         url = f"http://{_HOST}:{listener.getsockname()[1]}"
         print(f"Serving on {url} (Ctrl-C stops it)", flush=True)
         if open_browser:
             webbrowser.open(url)
         uvicorn.Server(config).run([listener])
+    print("Stopped.")

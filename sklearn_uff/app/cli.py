@@ -3,34 +3,24 @@
 import argparse
 import atexit
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
-from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
 from .._utils.optional import require
-from ._folder import check_folder
+from ._folder import claim_folder
 from ._messages import USER_ERRORS, reword
-from ._options import IMPUTERS, Options, Reading
+from ._options import FORMATS, OPTIONS, Group, Option, Options, from_values
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}. See {self.prog} --help.\n")
-
-
-def number(text: str) -> float:
-    """Parse a count or a fraction."""
-    return int(text) if text.isdecimal() else float(text)
-
-
-def clusters(text: str) -> int | str:
-    """Parse a number of clusters."""
-    return text if text == "auto" else int(text)
 
 
 def _add_output(parser: argparse.ArgumentParser, *, required: bool) -> None:
@@ -47,122 +37,31 @@ def _add_output(parser: argparse.ArgumentParser, *, required: bool) -> None:
     add("-q", "--quiet", action="store_true", help="print warnings and errors only")
 
 
-def _add_reading(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading").add_argument
-    add(
-        "--features", choices=["rows", "columns"], help="where a plain table keeps them"
-    )
-    add("--columns", metavar="REGEX", help="the columns that hold the values")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--layer", metavar="NAME", help="X, raw or a layer of an h5ad file")
-    add(
-        "--missing",
-        metavar="MARK",
-        action="append",
-        default=[],
-        help="one more mark for a gap, such as 0; can be repeated",
-    )
-    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if in doubt")
-    add("--encoding", metavar="NAME", help="the text's encoding (default: UTF-8)")
-    add("--labels", metavar="FILE", help="a CLS file or a sample sheet, for the plots")
-    add(
-        "--label-column",
-        metavar="NAME",
-        help="the labels' column in that sheet, or among FILE's own annotations",
-    )
-    add(
-        "--label-sheet",
-        metavar="NAME",
-        help="the labels' sheet in that workbook, or in FILE",
-    )
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    groups = {group: parser.add_argument_group(group.value.lower()) for group in Group}
+    for option in OPTIONS:
+        groups[option.group].add_argument(option.flag, **_argument(option))
 
 
-def _add_preparing(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("preparing")
-    add, either = group.add_argument, group.add_mutually_exclusive_group().add_argument
-    either("--log", action="store_true", help="take log2")
-    either("--cpm", action="store_true", help="take log2 of counts per million")
-    add("--floor", type=float, metavar="X", help="raise smaller values to X first")
-    add(
-        "--pseudocount",
-        type=float,
-        metavar="X",
-        help="add X first (default: 1 for counts, else 0)",
-    )
-    add(
-        "--scale",
-        choices=["linear", "log"],
-        help="FILE's scale (default: judged from its values)",
-    )
-    add(
-        "--max-missing",
-        type=float,
-        metavar="RATE",
-        help="set aside features with a higher missing rate, such as 0.2",
-    )
-    add(
-        "--imputer",
-        choices=IMPUTERS,
-        metavar="NAME",
-        help="what fills the gaps: %(choices)s (default: weighted_average on a "
-        "linear scale, else knn)",
-    )
-
-
-def _add_analysing(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("analysing")
-    add = group.add_argument
-    add(
-        "--select",
-        type=number,
-        metavar="N",
-        help="a count or a fraction of the features (default: above mean + SD)",
-    )
-    add(
-        "--n-std",
-        type=float,
-        default=Options.n_std,
-        metavar="X",
-        help="the SDs of that default cut (default: %(default)s)",
-    )
-    add(
-        "--components",
-        type=int,
-        metavar="R",
-        help="score on R leading components, for many samples and many features",
-    )
-    add("--stability", action="store_true", help="select again on perturbed data")
-    add(
-        "--repeats",
-        type=int,
-        default=Options.repeats,
-        metavar="N",
-        help="its draws at each rate (default: %(default)s; the paper's: 50)",
-    )
-    add(
-        "--clusters",
-        type=clusters,
-        metavar="K",
-        help="K clusters by k-means, or 'auto' for Quantum Clustering",
-    )
-    either = group.add_mutually_exclusive_group().add_argument
-    either("--gmt", metavar="FILE", help="test these gene sets for enrichment")
-    either("--go", nargs=2, metavar=("OBO", "GAF"), help="test GO biological process")
-    add("--gene-column", metavar="NAME", help="the annotation that holds the genes")
-    add(
-        "--seed",
-        type=int,
-        default=Options.seed,
-        metavar="N",
-        help="for all that is random (default: %(default)s)",
-    )
-    add(
-        "--jobs",
-        type=int,
-        default=Options.jobs,
-        metavar="N",
-        help="the cores to use (default: all)",
-    )
+def _argument(option: Option) -> dict[str, Any]:
+    """Return an option's declaration as argparse takes it."""
+    if option.is_switch:
+        return {"action": "store_true", "help": option.help}
+    argument = {"type": option.parse, "metavar": option.metavar, "help": option.help}
+    if option.repeatable:
+        return argument | {
+            "action": "append",
+            "help": f"{option.help}; can be repeated",
+        }
+    if option.n_files:
+        # The saved script then runs from any folder.
+        count = option.n_files if option.n_files > 1 else None
+        return argument | {"type": os.path.abspath, "nargs": count}
+    if option.choices and option.parse is str:
+        return argument | {"choices": list(option.choices)}
+    if option.default is not None:
+        return argument | {"help": f"{option.help} (default: {option.default})"}
+    return argument
 
 
 def _make_parser() -> argparse.ArgumentParser:
@@ -190,13 +89,11 @@ def _make_parser() -> argparse.ArgumentParser:
     analyze.add_argument(
         "file",
         metavar="FILE",
-        help="a table or workbook; a GEO, GCT, PCL, CDT, featureCounts, "
-        "MaxQuant or h5ad file; or a 10x folder",
+        type=os.path.abspath,
+        help=FORMATS,
     )
     _add_output(analyze, required=True)
-    _add_reading(analyze)
-    _add_preparing(analyze)
-    _add_analysing(analyze)
+    _add_options(analyze)
 
     demo = command(
         "demo", _demo, "analyse the SRBCT tumours; with -o, write the report"
@@ -217,21 +114,21 @@ def _make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _pick(kind: Any, args: argparse.Namespace) -> Any:
-    return kind(**{field.name: getattr(args, field.name) for field in fields(kind)})
-
-
 def _analyze(args: argparse.Namespace) -> None:
-    inputs = list(filter(None, [args.file, args.labels, args.gmt, *(args.go or [])]))
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    inputs = [args.file]
+    for option in OPTIONS:
+        if option.n_files and (paths := given.get(option.name)):
+            inputs += paths if option.n_files > 1 else [paths]
     for path in inputs:
         Path(path).stat()
-    check_folder(args.output, overwrite=args.overwrite, inputs=inputs)
-    from ._commands import write_report
-    from ._dataset import load_file
+    reading, options = from_values(given)
+    with claim_folder(args.output, overwrite=args.overwrite, inputs=inputs):
+        from ._commands import write_report
+        from ._dataset import load_file
 
-    load = partial(load_file, args.file, _pick(Reading, args))
-    options = _pick(Options, args)
-    write_report(load, options, args.output, overwrite=args.overwrite, quiet=args.quiet)
+        load = partial(load_file, args.file, reading)
+        write_report(load, options, args.output, quiet=args.quiet)
 
 
 def _demo(args: argparse.Namespace) -> None:
@@ -241,11 +138,9 @@ def _demo(args: argparse.Namespace) -> None:
     if args.output is None:
         print_demo()
         return
-    check_folder(args.output, overwrite=args.overwrite)
-    options = Options(imputer="knn", stability=True, repeats=5, clusters="auto", jobs=1)
-    write_report(
-        load_example, options, args.output, overwrite=args.overwrite, quiet=args.quiet
-    )
+    options = Options(paper=True, stability=True, repeats=5, clusters="auto", jobs=1)
+    with claim_folder(args.output, overwrite=args.overwrite):
+        write_report(load_example, options, args.output, quiet=args.quiet)
 
 
 def _serve(args: argparse.Namespace) -> None:

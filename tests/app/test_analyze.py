@@ -1,222 +1,254 @@
-"""What ``analyze`` finds and writes."""
+"""What ``analyze`` finds and writes, and the script that repeats it."""
 
-import csv
-import html
 import re
-from base64 import b64decode
+import runpy
+import warnings
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.io import mmread
 
-from sklearn_uff import UDOOutlierDetector, UFFSelector
-from sklearn_uff.app._describe import depth_dependence, profile
-from sklearn_uff.app._tables import text_cell
+from sklearn_uff import UDOOutlierDetector, UFFSelector, make_preparation
+from sklearn_uff.app._folder import SCRIPT
+from sklearn_uff.app._markers import cluster_markers
+from sklearn_uff.app._profile import depth_dependence
 from sklearn_uff.app.cli import main
-from sklearn_uff.io import read_matrix
-from tests.real_data import SCALES
+from sklearn_uff.datasets import make_expression
 
-quick = pytest.mark.usefixtures("no_figures")
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+RNG = np.random.default_rng
+#: From log intensities to values of each kind, and the words that announce it.
+KINDS = {
+    "counts": (lambda X: RNG(0).poisson(2 ** (X - 3)), "counts of bulk"),
+    "cells": (lambda X: RNG(0).poisson(X / 30), "counts of single cells"),
+    "intensities": (lambda X: 100 * 2**X, "intensities"),
+    "logs": (lambda X: X, "logarithms"),
+    "proportions": (lambda X: X / 20, "proportions"),
+}
 
 
 def table(name):
-    return pd.read_csv(f"out/{name}.tsv", sep="\t", index_col=0)
-
-
-def report():
-    return Path("out/report.html").read_text(encoding="utf-8")
-
-
-def part(name):
-    """Return the text of the report's element with this id, or None."""
-    found = re.search(rf'<(\w+)[^>]* id="{name}"[^>]*>(.*?)</\1>', report(), re.S)
-    return found and html.unescape(re.sub("<[^>]*>", "", found[2]))
+    return pd.read_csv(f"out/{name}.tsv", sep="\t", index_col=0, dtype={0: str})
 
 
 def repeat():
-    """Run the report's Python, and compare what it finds with the tables."""
-    found = {}
-    exec(part("code"), found)
-    features, samples = table("features"), table("samples")
-    features.index = features.index.astype(str)
-    assert set(found["selected"]) == set(features.index[features["selected"]])
-    assert_allclose(
-        features["score"][found["names"]], found["selector"].scores_, atol=1e-12
-    )
-    assert_array_equal(samples["flagged"], found["flagged"])
-    return found
+    """Run the saved script, and compare what it writes with the tables."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        variables = runpy.run_path(f"out/{SCRIPT}")  # the command has given them
+    features = table("features")
+    written = Path("selected_features.txt").read_text("utf-8").splitlines()
+    assert written == features.index[features["selected"]].tolist()
+    names = variables["matrix"].feature_names[variables["columns"]]
+    scores = variables["selector"].scores_
+    assert_allclose(features["score"][names], scores, atol=1e-6 * abs(scores).max())
+    return variables
 
 
-@quick
-def test_tables_hold_what_the_estimators_find(analyze, frame):
+def steps(variables):
+    return [name for name, _ in variables["pipeline"].steps]
+
+
+def write_sheet(**columns):
+    sheet = pd.DataFrame({"sample": [f"s{i}" for i in range(12)], **columns})
+    sheet.to_csv("sheet.csv", index=False)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_is_announced_and_prepared(analyze, frame, capsys, kind):
+    convert, words = KINDS[kind]
+    frame[:] = convert(frame.to_numpy())
+    if kind not in ("counts", "cells"):
+        frame.iloc[3:6, 1] = np.nan
     assert analyze(frame) == 0
+    assert words in capsys.readouterr().out.splitlines()[1]
+
     X = frame.to_numpy().T
-    selector = UFFSelector().fit(X)
-    features, samples = table("features"), table("samples")
-    assert_array_equal(features["rank"], np.arange(60) + 1)
-    assert_allclose(features["score"][frame.index], selector.scores_)
-    assert_allclose(
-        samples["outlier_degree"], UDOOutlierDetector().fit(X).outlier_degree_
-    )
-    assert_allclose(samples["total"], frame.sum())
-    best = features.index[: selector.support_.sum()]
-    assert table("reduced").equals(frame.loc[best])
-    assert_array_equal(
-        read_matrix("out/reduced.tsv", features="rows").feature_names, best
-    )
+    prepared = make_preparation(X, kind=kind).fit_transform(X)
+    assert_allclose(repeat()["X"], prepared)
+    scores = UFFSelector(n_neighbors=5).fit(prepared).scores_
+    assert_allclose(table("features")["score"].dropna(), np.sort(scores)[::-1])
+    degrees = UDOOutlierDetector().fit(prepared).outlier_degree_
+    assert_allclose(table("samples")["outlier_degree"], degrees)
 
 
-def test_every_option_at_once_is_stated_and_repeatable(analyze, frame):
+def test_the_papers_analysis_scores_the_values_as_they_are(analyze, frame):
     frame = 2**frame
-    frame.iloc[0, 2:] = frame.iloc[5:9, 3] = np.nan
+    assert analyze(frame, "--paper") == 0
+    X = frame.to_numpy().T
+    scores = UFFSelector(n_neighbors=None).fit(X).scores_
+    assert_allclose(table("features")["score"][frame.index], scores)
+    flagged = UDOOutlierDetector(n_std=1).fit_predict(X) == -1
+    assert_array_equal(table("samples")["flagged"], flagged)
+    assert_allclose(table("reduced"), frame.loc[table("reduced").index])
+    assert steps(repeat()) == ["select"]
+    assert "suits UFF" not in Path("out/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("--log", lambda X: np.log2(X + 1)),
+        ("--log --floor 2", lambda X: np.log2(np.maximum(X, 2))),
+        ("--log --pseudocount 5", lambda X: np.log2(X + 5)),
+        ("--cpm", lambda X: np.log2(1e6 * X / X.sum(axis=1, keepdims=True) + 1)),
+        ("--kind logs", lambda X: X),
+        ("--scale log", lambda X: X),
+    ],
+)
+def test_preparing_flags_win(analyze, frame, flags, expected):
+    frame[:] = RNG(0).poisson(2 ** (frame - 3)) + 3
+    frame.iloc[0, :2] = 0, 1
+    assert analyze(frame, *flags.split()) == 0
+    assert_allclose(repeat()["X"], expected(frame.to_numpy().T))
+
+
+def test_an_unclear_kind_names_the_flag(analyze, frame, capsys):
+    frame[:] = RNG(0).lognormal(0, 0.2, frame.shape)
+    assert analyze(frame) == 0
+    printed = capsys.readouterr()
+    assert "not certain" in printed.out.splitlines()[1]
+    assert "--kind" in printed.err
+    assert analyze(frame, "--kind", "intensities", "--overwrite") == 0
+    assert "--kind" not in capsys.readouterr().err
+
+
+def test_every_option_at_once_is_repeatable(analyze, frame):
+    frame = 2**frame
+    frame.iloc[0, 4:] = frame.iloc[5:9, 3] = np.nan
     frame.insert(0, "symbol", frame.index.str.upper())
-    Path("y.csv").write_text(
-        "id,group\n" + "".join(f"s{i},{'ab'[i % 2]}\n" for i in range(12))
-    )
+    write_sheet(group=list("ab" * 6), run=list("xxyy" * 3))
     sets = np.array_split(frame["symbol"].to_numpy(), 4)
     Path("sets.gmt").write_text(
         "".join(f"set{i}\tna\t" + "\t".join(s) + "\n" for i, s in enumerate(sets))
     )
     flags = (
-        "--log --floor 1 --max-missing 0.5 --select 8 --labels y.csv --clusters 3 "
-        "--gmt sets.gmt --gene-column symbol --stability --repeats 2 --jobs 1 --seed 3"
+        "--log --floor 1 --max-missing 0.5 --select 8 --labels sheet.csv --clusters 3 "
+        "--gmt sets.gmt --gene-column symbol --stability --repeats 2 --jobs 1 --seed 3 "
+        "--batch-column run --exclude-samples s10 --sam --imputer lls"
     )
     assert analyze(frame, *flags.split()) == 0
 
     found, features = repeat(), table("features")
+    assert steps(found) == ["filter", "log", "gaps", "impute", "batches", "select"]
     assert len(features) == 60
-    assert (features.index[-1], features["group"].iloc[-1]) == ("g0", "set aside")
-    assert_allclose(
-        features["stability"][found["names"]], found["stability"].stability_scores_
-    )
-    assert_array_equal(table("samples")["cluster"], found["clusters"])
+    assert features.index[-1] == "g0"
+    assert "s10" not in table("samples").index
+    stability = features["stability"][frame.index[1:]]
+    assert_allclose(stability, found["stability"].stability_scores_)
+    assert_array_equal(table("samples")["cluster"], found["clusters"] + 1)
     assert_allclose(table("enrichment")["p_value"], found["enrichment"]["p_value"])
-    assert f"{found['on_selected']:.2f}" in part("agreement")
-    assert len(table("stability")) == 12
-    for words in "Took log2", "Set aside 1 of", "Filled 4 gaps", "4 gene sets":
-        assert words in part("steps")
-    assert report().count("<img") == 10
+    assert_allclose(table("sam")["q_value"][frame.index[1:]], found["q_values"])
 
 
-@quick
-@pytest.mark.parametrize("imputer", ["lls", "bpca", "weighted_average", "low_value"])
+@pytest.mark.parametrize("imputer", ["knn", "bpca", "weighted_average", "low_value"])
 def test_imputers_are_repeatable(analyze, frame, imputer):
     frame.iloc[3:6, 1] = np.nan
     assert analyze(frame, "--imputer", imputer, "--components", "3") == 0
     assert np.isfinite(repeat()["X"]).all()
 
 
-@quick
-@pytest.mark.parametrize("flags", [[], ["--log"]])
-def test_default_imputer_suits_the_scale(analyze, frame, flags):
-    frame = 2**frame
-    frame.iloc[0] *= 1000  # on a linear scale, no feature is near this one
-    hidden, frame.iloc[0, 0] = frame.iloc[0, 0], np.nan
+def test_names_cannot_become_code_in_the_script(analyze, frame):
+    name = 'a\'"\\ """); raise SystemExit #é'
+    frame.columns = [name, *frame.columns[1:]]
+    assert analyze(frame, "--exclude-samples", name) == 0
+    assert len(repeat()["X"]) == 11
+
+
+def test_batches_are_centred_and_compared_with_the_labels(analyze, frame, capsys):
+    frame.iloc[:20, 6:] += 5
+    write_sheet(group=list("ab" * 6), run=list("x" * 6 + "y" * 6))
+    flags = "--labels", "sheet.csv", "--batch-column", "run", "--overwrite"
     assert analyze(frame, *flags) == 0
-    assert ("nearest features" in part("steps")) == bool(flags)
-    assert flags or 0.2 < repeat()["X"][0, 0] / hidden < 5
+    assert "coincide" not in capsys.readouterr().err
+    X = repeat()["X"]
+    assert_allclose(X[:6].mean(axis=0), X[6:].mean(axis=0))
+    assert analyze(frame, *flags, "--label-column", "run") == 0
+    assert re.search("coincide.*--batch-column", capsys.readouterr().err)
 
 
-def test_names_stay_text(analyze, frame):
-    names = ["<script>alert(1)</script>", "=1+1", "$\\frac{$", '@a"b', "基因\x01"]
-    frame.index = [*names, *frame.index[5:]]
-    frame.columns = [*names, *frame.columns[5:]]
-    frame.iloc[:5, :5] += 30 * np.eye(5)
-    assert analyze(frame, "--select", "10") == 0
-
-    guarded = {names[0], "'=1+1", names[2], "'@a\"b", names[4]}
-    for cells in (
-        table("features").index,
-        table("samples").index,
-        *table("reduced").axes,
-    ):
-        assert guarded <= set(cells)
-    assert "<script" not in report()
-    assert all(name in part("features") and name in part("samples") for name in names)
-    sources = re.findall(r'(?:src|href)="([^"]*)"', report())
-    assert all(source.startswith("data:image/svg+xml") for source in sources)
-    svgs = [ElementTree.fromstring(b64decode(s.partition(",")[2])) for s in sources]
-    assert {"=1+1", "$\\frac{$"} <= set(svgs[-1].itertext())
-    assert not any(node.tag.endswith("script") for svg in svgs for node in svg.iter())
+@pytest.mark.parametrize("text", ["sample,group\n", ""])
+def test_a_sample_that_is_left_out_needs_no_label(analyze, frame, text):
+    groups = list("aab" * 4)
+    lines = [f"s{i},{groups[i]}" for i in range(1, 12)] if text else groups
+    Path("y.csv").write_text(text + "\n".join(lines))
+    assert analyze(frame, "--labels", "y.csv", "--exclude-samples", "s0") == 0
+    assert table("samples")["label"].tolist() == groups[1:] == list(repeat()["labels"])
 
 
-@given(st.text('=+-@ \t\n"1a.', max_size=6))
-def test_no_cell_is_a_formula(text):
-    (cell,) = next(csv.reader([text_cell(text)], delimiter="\t")) or [""]
-    assert cell.removeprefix("'") == text
-    if cell.lstrip().startswith(tuple("=+-@")):
-        assert re.fullmatch(r"\s*[-+][\d.]*\s*", cell)
+def test_a_gene_map_leads_to_the_gene_sets(analyze, frame, capsys):
+    Path("sets.gmt").write_text("low\tna\t" + "\t".join(f"G{i}x" for i in range(20)))
+    assert analyze(frame, "--gmt", "sets.gmt") == 1
+    assert re.search("--gene-column can .* --gene-map", capsys.readouterr().err)
+    Path("map.tsv").write_text("".join(f"g{i}\tG{i}x\n" for i in range(50)))
+    assert analyze(frame, "--gmt", "sets.gmt", "--gene-map", "map.tsv") == 0
+    assert table("enrichment")["size"].tolist() == [20]
+    assert repeat()["enrichment"].n_background == 50
 
 
-@quick
-def test_dim_and_half_empty_samples_are_pointed_out(analyze, frame, capsys):
-    frame = 2**frame
-    frame["s3"] /= 10
+def test_sets_that_are_all_too_small_draw_a_warning(analyze, frame, capsys):
+    Path("sets.gmt").write_text("few\tna\tg1\tg2\tg3\n")
+    assert analyze(frame, "--gmt", "sets.gmt") == 0
+    assert re.search("No gene set could be tested.* is 3", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("scale", ["linear", "one negative cell", "logs", "counts"])
+def test_a_dim_sample_is_flagged_on_any_scale(analyze, frame, capsys, scale):
+    frame["s3"] -= 2.5
+    if scale == "counts":
+        frame[:] = RNG(0).poisson(2**frame)
+        frame.iloc[0, 0] = 0
+    elif scale != "logs":
+        frame = 100 * 2**frame
+        frame.iloc[0, 0] *= -0.01 if scale == "one negative cell" else 1
+    assert analyze(frame) == 0
+    assert table("samples")["flagged"]["s3"]
+    assert re.findall(r"(s\d+) \([^)]*dim", capsys.readouterr().out) == ["s3"]
+
+
+def test_a_half_empty_sample_is_flagged(analyze, frame, capsys):
     frame.iloc[::2, 7] = np.nan
     assert analyze(frame) == 0
-    assert table("samples")["missing_rate"]["s7"] == 0.5
-    rows = {
-        row.split()[0]: row
-        for row in re.sub("<[^>]*>", " ", report()).split("\n")
-        if row.strip()
-    }
-    assert "dim" in rows["s3"]
-    assert "many gaps" in rows["s7"]
+    assert re.search(r"s7 \(.*many gaps\)", capsys.readouterr().out)
+
+
+def test_clusters_are_found_in_classes_and_not_in_noise(analyze, capsys):
+    data = make_expression(24, 300, n_classes=2, random_state=0)
+    frame = pd.DataFrame(data.data.T).add_prefix("s").add_prefix("g", axis=0)
+    assert analyze(frame, "--clusters", "auto") == 0
+    assert "Clusters: 2" in capsys.readouterr().out
+    assert pd.crosstab(repeat()["clusters"], data.target).max(axis=1).sum() == 24
+
+    frame[:] = RNG(0).normal(8, 1, frame.shape)
+    flags = "--clusters auto --stability --repeats 2 --jobs 1 --overwrite"
+    assert analyze(frame, *flags.split()) == 0
     printed = capsys.readouterr()
-    assert re.search(r"\(dim\). Found .*s3.*\n.*missing rate.*Found 1: s7", printed.err)
-    assert "Gaps filled: 30, by weighted_average" in printed.out
+    assert "no clusters" in printed.out
+    assert "does not replicate" in printed.out
+    (warning,) = printed.err.splitlines()
+    assert "does not replicate" in warning
 
 
-@quick
-@pytest.mark.parametrize(
-    ("linear", "flags", "verdict"),
-    [
-        (True, [], True),
-        (True, ["--log"], False),
-        (True, ["--scale", "log"], False),
-        (False, [], False),
-        (False, ["--scale", "linear"], True),
-    ],
-)
-def test_verdict_is_for_linear_data_only(analyze, frame, linear, flags, verdict):
-    assert analyze(2**frame if linear else frame, *flags) == 0
-    assert re.match(r"Applicability is \d\.\d\d", part("applicability"))
-    assert ("under 0.8" in part("applicability")) == verdict
-    assert part("depth") is None
-
-
-@pytest.mark.parametrize("name", SCALES)
-def test_scale_of_real_matrices(load_matrix, name):
-    expected = {"ratio": "linear", "log": "unknown", "standardised": "unknown"}
-    scale = SCALES[name]
-    assert profile(load_matrix(name).X).scale == expected.get(scale, scale)
-    assert profile(load_matrix(name, log=True).X).scale == "unknown"
-
-
-@quick
-def test_report_says_how_far_counts_follow_depth(analyze, frame):
-    rng = np.random.default_rng(0)
-    means = np.geomspace(1, 300, 60)[:, None] * np.geomspace(0.2, 5, 12)
-    frame[:] = rng.poisson(means)
-    shares = []
-    for flags in [], ["--cpm", "--overwrite"]:
-        assert analyze(frame, "--select", "0.5", *flags) == 0
-        shares.append(int(re.search(r"explains (\d+)%", part("depth"))[1]))
-        assert ("run it again on counts per million" in part("depth")) == (not flags)
-        repeat()
-    assert shares[0] > 80 > 30 > shares[1]
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_cluster_markers_are_the_features_that_rise(container):
+    X = RNG(0).poisson(2.0, (30, 40)).astype(float)
+    clusters = np.arange(30) % 3 + 1
+    X[clusters == 2, 7] += 9
+    X[clusters == 2, 8] = 0
+    markers = cluster_markers(container(X), clusters)[2]
+    differences = X[clusters == 2].mean(axis=0) - X[clusters != 2].mean(axis=0)
+    assert markers.columns[0] == 7
+    assert 8 not in markers.columns
+    assert_allclose(markers.effects, differences[markers.columns])
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 def test_depth_share_is_the_mean_squared_correlation(container):
-    X = np.random.default_rng(0).poisson(2.0, (9, 6)).astype(float)
+    X = RNG(0).poisson(2.0, (9, 6)).astype(float)
     X[:, 5] = 0.1
     depth = X.sum(axis=1)
     squares = np.corrcoef(depth, X[:, :5].T)[0, 1:] ** 2
@@ -224,43 +256,61 @@ def test_depth_share_is_the_mean_squared_correlation(container):
     assert_allclose(found, [squares[:2].mean(), squares[2:].mean(), 1 / 8])
 
 
-def test_sparse_h5ad_gives_a_sparse_reduced_matrix(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "flags", ["--stability --repeats 2 --jobs 1", "--batch-column run --clusters 2"]
+)
+def test_sparse_h5ad_stays_sparse(tmp_path, monkeypatch, flags):
     from anndata import AnnData
 
     monkeypatch.chdir(tmp_path)
-    counts = np.random.default_rng(0).poisson(0.5, (15, 40)).astype(np.float32)
-    AnnData(sparse.csr_matrix(counts)).write_h5ad("in.h5ad")
-    flags = "--log --select 6 --stability --repeats 2 --jobs 1"
-    assert main(["analyze", "in.h5ad", "-o", "out", *flags.split()]) == 0
-    best = table("features").index[:6]
+    counts = RNG(0).poisson(0.7, (16, 40)).astype(np.float32)
+    cells = AnnData(sparse.csr_matrix(counts))
+    cells.obs["run"] = pd.Categorical(list("xy" * 8))
+    cells.write_h5ad("in.h5ad")
+    command = f"analyze in.h5ad -o out --log --select 6 {flags}"
+    assert main(command.split()) == 0
+    best = table("features").index[:6].astype(int)
     reduced = mmread("out/reduced.mtx").toarray()
     assert_allclose(reduced, np.log2(counts[:, best].T + 1), rtol=1e-6)
     assert sparse.issparse(repeat()["X"])
 
 
+def test_reading_options_reach_the_reader_and_the_script(tmp_path, monkeypatch, frame):
+    monkeypatch.chdir(tmp_path)
+    frame.loc["Dose"] = np.arange(12)
+    frame.insert(0, "mass", np.arange(61.0))
+    frame.iloc[0, 1], frame.iloc[1, 2] = -999, -888
+    Path("in.txt").write_text("Exported today\n" + frame.to_csv(sep="|"))
+    flags = (
+        "--features rows --separator | --header-rows 2 --names-column gene "
+        "--annotation-rows Dose --annotation-columns mass --missing -999 --missing -888"
+    )
+    assert main(["analyze", "in.txt", "-o", "out", *flags.split()]) == 0
+    data = repeat()["matrix"].data
+    assert (data.shape, np.isnan(data).sum()) == ((12, 60), 2)
+
+
 def test_smallest_matrix(analyze, frame):
     assert analyze(frame.iloc[:2, :3]) == 0
-    assert part("n-selected") == "1"
+    assert table("features")["selected"].sum() == 1
 
 
-@quick
 @pytest.mark.parametrize(
     ("name", "flags", "shape"),
     [
         ("GSE285754_series_matrix.txt.gz", "", (18, 757)),
-        ("gse201926_raw_counts.tsv.gz", "--features rows --cpm", (12, 39376)),
+        ("gse201926_raw_counts.tsv.gz", "--features rows", (12, 39376)),
         ("Leukemia_hgu95av2.gct", "--labels {}/Leukemia.cls", (48, 12564)),
         ("spellman.cdt", "", None),
         ("cyano.txt", "--features rows", None),
-        ("featureCounts.txt", "--log", (6, 1378)),
-        ("proteinGroups.txt.gz", "--log --imputer low_value", (27, 1115)),
+        ("featureCounts.txt", "", (6, 1378)),
         (
             "GastricCancer_NMR.xlsx",
             "--features columns --label-column Class",
             (140, 149),
         ),
-        ("10x_v3_filtered_feature_bc_matrix", "--cpm --clusters 2", (1107, 507)),
-        ("10x_pbmc68k_reduced.h5ad", "--layer raw --clusters 3", (700, 765)),
+        ("10x_v3_filtered_feature_bc_matrix", "--clusters 2", (1107, 507)),
+        ("10x_pbmc68k_reduced.h5ad", "--layer raw", (700, 765)),
     ],
 )
 def test_real_files(data_folder, tmp_path, monkeypatch, name, flags, shape):
@@ -269,11 +319,24 @@ def test_real_files(data_folder, tmp_path, monkeypatch, name, flags, shape):
     flags = [flag.format(files) for flag in flags.split()]
     assert main(["analyze", str(files / name), "-o", "out", *flags]) == 0
     found = len(table("samples")), len(table("features"))
-    assert found == repeat()["X"].shape == (shape or found)
+    assert found == repeat()["matrix"].data.shape == (shape or found)
 
 
-@quick
-def test_the_report_names_the_columns_that_were_set_aside(analyze, frame):
-    analyze(frame.rename(columns={"s11": "Total"}))
-    assert len(table("samples")) == 11
-    assert "annotations, not values: Total." in report()
+def test_maxquant_with_no_option_finds_the_spiked_proteins(
+    data_folder, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    path = data_folder / "files" / "proteinGroups.txt.gz"
+    assert main(["analyze", str(path), "-o", "out"]) == 0
+    assert re.search(r"\d+ decoys.*\d+ contaminants", capsys.readouterr().out)
+    repeat()
+    features = table("features")
+    spiked = features.index.str.contains("ups", case=False)
+    assert spiked[:55].sum() >= 43
+    assert features["selected"][spiked].sum() >= 44
+    assert not features["selected"][features.index.str.startswith("REV_")].any()
+
+    reduced = table("reduced").filter(like="ups", axis=0)
+    doses = reduced.columns.str.extract(r"(\d+)\s*amol")[0].astype(int).to_numpy()
+    means = reduced.T.groupby(doses).mean()
+    assert (means.iloc[0] > means.loc[5000]).sum() <= 1

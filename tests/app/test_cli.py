@@ -7,13 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from sklearn_uff.app import _commands
-from sklearn_uff.app._folder import write_folder
 from sklearn_uff.app.cli import main
+from tests.app.pages import COMMAND
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -80,11 +79,17 @@ def test_demo_report(tmp_path, capsys):
         ("--clusters 12", "--clusters must be"),
         ("--max-missing 20", "--max-missing must be"),
         ("--components 0", "--components must be"),
-        ("--floor 1", "need --log or --cpm"),
+        ("--floor 1", "--floor needs --log"),
+        ("--log --floor 1000", "--floor"),
+        ("--sam", "--sam needs --labels"),
+        ("--batch-column run", "--batch-column names 'run'"),
+        ("--exclude-samples s12", "--exclude-samples names 's12'"),
+        ("--labels in.csv --label-encoding klingon", "--label-encoding"),
+        ("--gmt in.csv --go in.csv in.csv", "not both"),
         ("--columns s1$", "At least 3 samples"),
         ("--columns (", "--columns must be a regular expression"),
         ("--encoding klingon", "--encoding"),
-        ("--log", "Set --floor"),
+        ("--log", "--floor"),
         ("--gmt in.csv", "in.csv"),
         ("-o in.csv/out", "in.csv is not a folder"),
     ],
@@ -95,13 +100,8 @@ def test_errors_are_one_line_and_leave_nothing(analyze, frame, capsys, flags, wo
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith("error: ")
     assert words in line
+    assert "`" not in line
     assert os.listdir() == ["in.csv"]
-
-
-def test_unmatched_genes_point_to_the_option(analyze, frame, capsys):
-    Path("sets.gmt").write_text("repair\tna\tBRCA1\tTP53\n")
-    assert analyze(frame, "--gmt", "sets.gmt") == 1
-    assert "letter case. --gene-column can name" in capsys.readouterr().err
 
 
 def test_labels_on_another_sheet(tmp_path, frame, capsys):
@@ -130,7 +130,7 @@ def test_usage_errors_are_one_line(capsys):
 
 
 def test_warnings_reach_the_terminal_and_the_report(analyze, frame, capsys):
-    assert analyze(frame.sub(frame.mean(axis=1), axis=0), "--quiet") == 0
+    assert analyze(frame.sub(frame.mean(axis=1), axis=0), "--paper", "--quiet") == 0
     printed = capsys.readouterr()
     assert not printed.out
     assert re.match("warning: .*centred", printed.err)
@@ -141,15 +141,6 @@ def test_progress_shows_in_a_terminal(analyze, frame, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert analyze(frame, "--stability", "--repeats", "2", "--jobs", "1") == 0
     assert re.search("Measuring stability.*100%", capsys.readouterr().err, re.S)
-
-
-def test_an_unstable_selection_is_counted_as_such(analyze, frame, capsys):
-    frame = frame.iloc[:, [0] * 5] + np.random.default_rng(0).normal(0, 1e-3, (60, 5))
-    flags = "--select 1 --stability --repeats 2 --jobs 1"
-    assert analyze(frame, *flags.split()) == 0
-    printed = capsys.readouterr()
-    assert "Stable: 0 of the 1 selected" in printed.out
-    assert not printed.err
 
 
 def test_nothing_is_overwritten_unasked(analyze, frame, capsys):
@@ -166,6 +157,37 @@ def test_nothing_is_overwritten_unasked(analyze, frame, capsys):
     assert second["features.tsv"] != first["features.tsv"]
     assert second["notes.txt"] == "mine"
     assert first.keys() - second.keys() == {"stability.tsv"}
+
+
+def test_a_second_run_into_a_folder_in_use_is_refused(
+    analyze, frame, capsys, monkeypatch
+):
+    second = []
+
+    def overlap(result, notes):
+        command = "analyze in.csv --features rows -o out"
+        second.append(without("numpy", *command.split()))  # before it loads anything
+        return "first"
+
+    monkeypatch.setattr(_commands, "render_report", overlap)
+    assert analyze(frame) == 0
+    assert second[0].returncode == 1
+    assert "Another run is writing to out" in second[0].stderr
+    assert contents("out")["report.html"] == "first"
+
+
+def test_a_long_run_says_so_at_the_start(tmp_path, frame):
+    frame.to_csv(tmp_path / "in.csv")
+    flags = "analyze in.csv --features rows -o out --quiet --stability --repeats 20000"
+    command = [sys.executable, "-c", COMMAND, *flags.split(), "--jobs", "2"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, process_group=0
+    ) as process:
+        notice = process.stderr.readline()
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        assert process.stderr.read() == "interrupted\n"
+    assert re.match(r"warning: .* \d+ minutes.*--repeats", notice)
+    assert os.listdir(tmp_path) == ["in.csv"]
 
 
 def test_input_is_never_overwritten(analyze, frame, capsys):
@@ -198,17 +220,3 @@ def test_interrupt_while_writing_leaves_the_old_result(
     assert analyze(frame + 1, "-o", "new") == 130
     assert contents("out") == before
     assert sorted(os.listdir()) == ["in.csv", "out"]
-
-
-def test_interrupt_while_moving_leaves_the_new_result(tmp_path, monkeypatch):
-    replace = Path.replace
-
-    def interrupted(self, target):
-        monkeypatch.undo()
-        replace(self, target)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(Path, "replace", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        write_folder(tmp_path, {"report.html": ["a"], "samples.tsv": ["b"]})
-    assert contents(tmp_path) == {"report.html": "a", "samples.tsv": "b"}

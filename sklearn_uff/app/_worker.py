@@ -1,0 +1,85 @@
+"""Running one of the page's jobs in a process of its own.
+
+A thread could not be stopped, and would share warning filters and Matplotlib's
+settings with every other tab.
+"""
+
+import asyncio
+import multiprocessing
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+_CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
+_CONTEXT: Any = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
+# A job that is asked to stop has this long to stop its own workers.
+_GRACE_SECONDS = 3.0
+# Short enough not to be noticed, long enough to cost no CPU.
+_POLL_SECONDS = 0.03
+
+
+class WorkerError(Exception):
+    """The process ended without an answer."""
+
+
+class _Answer(NamedTuple):
+    value: Any
+
+
+def start_early(modules: list[str]) -> None:
+    """Import `modules` once, in the background, in the process that jobs fork from."""
+    if _CAN_FORK:
+        _CONTEXT.set_forkserver_preload(modules)
+        # Ctrl-C reaches every process of the terminal. These inherit deafness to it,
+        # and are stopped by the server, so that none of them prints a traceback.
+        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        forkserver.ensure_running()
+        signal.signal(signal.SIGINT, previous)
+
+
+async def in_process(
+    job: Callable[[Callable[[Any], None]], Any],
+    on_news: Callable[[Any], object] = lambda news: None,
+) -> Any:
+    """Return ``job(send)``; what it sends goes to `on_news`. Cancelling ends it."""
+    ours, theirs = _CONTEXT.Pipe()
+    process = _CONTEXT.Process(target=_work, args=(job, theirs))
+    finished = threading.Event()
+    threading.Thread(target=_supervise, args=(process, theirs, finished)).start()
+    try:
+        while True:
+            while not ours.poll():
+                await asyncio.sleep(_POLL_SECONDS)
+            if isinstance(news := ours.recv(), _Answer):
+                return news.value
+            on_news(news)
+    except (EOFError, ConnectionError):
+        raise WorkerError from None
+    finally:
+        finished.set()
+        ours.close()
+
+
+def _supervise(process: Any, theirs: Connection, finished: threading.Event) -> None:
+    """Start the process and end it; both can block, which the server must not."""
+    with theirs:
+        process.start()
+    finished.wait()
+    process.terminate()
+    process.join(_GRACE_SECONDS)
+    process.kill()
+    process.join()
+
+
+def _work(job: Callable[[Callable[[Any], None]], Any], server: Connection) -> None:
+    # As an interrupt, the request to stop makes joblib end its workers too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt, ConnectionError):
+        try:
+            server.send(_Answer(job(server.send)))
+        finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)

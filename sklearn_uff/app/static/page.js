@@ -1,0 +1,13 @@
+// In a narrow window the report needs the whole width, so the sidebar folds for it.
+const narrow = matchMedia("(max-width: 1100px)");
+
+function foldSidebar() {
+  const showsReport = document.querySelector(".tab-pane.active iframe");
+  const openToggle = document.querySelector(".collapse-toggle[aria-expanded=true]");
+  if (narrow.matches && showsReport) openToggle?.click();
+}
+
+narrow.addEventListener("change", foldSidebar);
+document.addEventListener("shown.bs.tab", foldSidebar);
+// A frame's load event does not bubble, so it is caught on its way down.
+document.addEventListener("load", foldSidebar, true);
