@@ -1,93 +1,279 @@
-"""Plain facts about a matrix, dense or sparse."""
+"""What was done, in words. They are read off the fitted estimators, and so are true."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator
+from functools import singledispatch
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils.sparsefuncs import mean_variance_axis
+import sklearn
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import FunctionTransformer
 
-from .._utils.typing import BoolArray, FloatArray, MatrixLike
-from ..selection import variance_scores
-
-#: No measurement reaches 2**64, so a larger value is not a logarithm.
-_LARGEST_LOG = 64
-
-
-class Profile(NamedTuple):
-    """A matrix as it was read."""
-
-    totals: FloatArray
-    sample_missing: FloatArray
-    feature_missing: FloatArray
-    nonnegative: bool
-    #: "counts", "linear", or "unknown" for what may be logarithms or z-scores.
-    scale: str
-
-    @property
-    def dim(self) -> BoolArray:
-        """The mask of the samples with under half the median total."""
-        return self.nonnegative & (self.totals < np.median(self.totals) / 2)
-
-    @property
-    def many_gaps(self) -> BoolArray:
-        """The mask of the samples that miss 20 points more than the median."""
-        return self.sample_missing > np.median(self.sample_missing) + 0.2
+from .. import __version__
+from ..cluster import QuantumClustering
+from ..preprocessing import (
+    BatchCenterer,
+    DetectionFilter,
+    Log2Transformer,
+    SampleNormalizer,
+)
+from ..selection import MissingRateFilter
+from ._options import IMPUTERS, KINDS
+from ._result import ENRICHMENT_FDR, MIN_SET_SIZE, Result
 
 
-class Depth(NamedTuple):
-    """The mean share of a feature's variance that the samples' totals explain."""
-
-    selected: float
-    others: float
-    chance: float
+def _some(count: Any, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
 
 
-def profile(X: MatrixLike) -> Profile:
-    """Measure the totals and the gaps, and tell the scale where the values show it."""
-    values = X.data if sparse.issparse(X) else X
-    gaps = np.isnan(values)
-    if gaps.any():
-        if sparse.issparse(X):
-            raise ValueError(
-                "This sparse matrix has gaps, which are imputed in dense ones only. "
-                "Save it as a dense matrix, or with zeros in their place."
-            )
-        totals: FloatArray = np.nansum(X, axis=1, dtype=np.float64)
-        values = values[~gaps]
-        missing = gaps.mean(axis=1), gaps.mean(axis=0)
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def describe_kind(result: Result) -> str:
+    """Say what kind of values the preparation was chosen for, and why."""
+    kind, reason, unclear = result.kind
+    if kind not in KINDS:
+        return "The values were scored as in the papers, with no automatic preparation."
+    doubt = " That is not certain." if unclear else ""
+    return f"The values were taken as {KINDS[kind]}, because {reason}.{doubt}"
+
+
+def describe_preparation(result: Result) -> list[str]:
+    """Return a sentence for each step that changed the matrix before it was scored."""
+    sentences = [_step(step, result) for _, step in result.pipeline.steps[:-1]]
+    flags = Counter(
+        filter(None, result.set_aside[result.set_aside == result.dataset.flags])
+    )
+    if flags:
+        counts = ", ".join(f"{flag}: {count:,}" for flag, count in flags.most_common())
+        marked = _some(flags.total(), "feature")
+        sentences.insert(0, f"Set aside {marked} that the file marks ({counts}).")
+    return list(filter(None, sentences))
+
+
+def is_normalised(result: Result) -> bool:
+    """Tell whether the preparation evened out the samples' levels."""
+    return any(
+        isinstance(step, SampleNormalizer) or getattr(step, "per_million", False)
+        for _, step in result.pipeline.steps
+    )
+
+
+@singledispatch
+def _step(imputer: Any, result: Result) -> str:
+    """Describe a fitted step, or return "" if it did nothing. Imputers land here."""
+    if not result.n_filled:
+        return ""
+    fill = dict(IMPUTERS.values())[type(imputer).__name__]
+    share = _percent(result.n_filled / np.prod(result.X.shape))
+    return (
+        f"Filled {_some(result.n_filled, 'gap')} ({share} of the values) from {fill}."
+    )
+
+
+@_step.register
+def _(step: FunctionTransformer, result: Result) -> str:
+    return ""
+
+
+@_step.register
+def _(step: DetectionFilter, result: Result) -> str:
+    required = _some(step.min_samples_, "sample")
+    return _set_aside(step, f"detected in fewer than {required}")
+
+
+@_step.register
+def _(step: MissingRateFilter, result: Result) -> str:
+    return _set_aside(
+        step, f"with a missing rate above {_percent(step.max_missing_rate)}"
+    )
+
+
+def _set_aside(step: Any, why: str) -> str:
+    count = np.count_nonzero(~step.get_support())
+    return f"Set aside {_some(count, 'feature')} {why}." if count else ""
+
+
+@_step.register
+def _(step: SampleNormalizer, result: Result) -> str:
+    if step.method == "total":
+        return f"Scaled each sample to the median total of {step.reference_:,.0f}."
+    anchors = _some(step.anchors_.size, "feature")
+    if step.method == "median":
+        return f"Aligned the samples' levels by their median difference over {anchors}."
+    return f"Divided each sample by its median-of-ratios size factor, from {anchors}."
+
+
+@_step.register
+def _(step: Log2Transformer, result: Result) -> str:
+    text = "Took log2 of " + (
+        "counts per million" if step.per_million else "the values"
+    )
+    if step.floor_ is not None:
+        text += f", raised to at least {step.floor_:.4g}"
+    if step.pseudocount:
+        text += f", plus {step.pseudocount:g}"
+    if not np.isnan(step.missing_values_):
+        text += f"; any {step.missing_values_:g} counted as a gap"
+    return text + "."
+
+
+@_step.register
+def _(step: BatchCenterer, result: Result) -> str:
+    return f"Gave each feature the same mean in all {len(step.batches_):,} batches."
+
+
+def describe_reasons(result: Result, row: int) -> str:
+    """Say why a sample is flagged, in words that follow its name."""
+    profile = result.profile
+    level = f"it has {2 ** profile.levels[row]:.2g} times the median sample's level"
+    missing = profile.sample_missing
+    words = {
+        "dead": "is dead: its values do not vary",
+        # UDO also finds a signal that is weak or strong around an ordinary mean.
+        "dim": f"is dim: {level}" if profile.levels[row] < -0.5 else "is dim",
+        "bright": f"is bright: {level}" if profile.levels[row] > 0.5 else "is bright",
+        "pattern": "has a pattern unlike the other samples'",
+        "many gaps": f"has many gaps: {missing[row]:.0%} of its values, against "
+        f"{np.median(missing):.0%} in the median sample",
+    }
+    return "; it ".join(words[reason] for reason in result.reasons[row].split(", "))
+
+
+def describe_methods(result: Result) -> list[str]:
+    """Return the whole analysis as sentences for a paper's methods."""
+    sentences = [
+        *result.dataset.origin,
+        describe_kind(result),
+        *describe_preparation(result),
+        _selection(result),
+        _outliers(result),
+    ]
+    if result.clusters is not None:
+        sentences.append(_clustering(result))
+    if result.sam is not None:
+        sentences.append(_sam(result.sam))
+    if result.stability is not None:
+        sentences.extend(_stability(result.stability))
+    if result.enrichment is not None:
+        sentences.append(_enrichment(result))
+    software = f"sklearn-uff {__version__} and scikit-learn {sklearn.__version__}"
+    return [*sentences, f"Used {software}, with the random seed {result.options.seed}."]
+
+
+def _selection(result: Result) -> str:
+    selector = result.selector
+    text = (
+        f"Scored {_some(selector.n_features_in_, 'feature')} by unsupervised feature "
+        "filtering (UFF; Varshavsky et al. 2007)"
+    )
+    if selector.n_neighbors_ is not None:
+        neighbours = _some(selector.n_neighbors_, "nearest neighbour")
+        text += f", in its local form, which smooths each sample over its {neighbours}"
+    if selector.n_components:
+        text += f", on the {selector.n_components} leading components"
+    if _has_uncentred_batches(result):
+        text += ", within each batch"
+    count, cut = selector.support_.sum(), selector.selection_threshold_
+    if np.isnan(cut):
+        return f"{text}. Selected the best {count:,}."
+    rule = f"with a score over {selector.n_std:g} SD above the mean"
+    if cut != selector.threshold_:
+        rule += " of all but the negative group, since none passed that cut over all"
+    return f"{text}. Selected the {count:,} {rule}."
+
+
+def _has_uncentred_batches(result: Result) -> bool:
+    """Tell whether X still holds batch effects, as a sparse matrix must."""
+    steps = result.pipeline.named_steps.values()
+    centred = any(isinstance(step, BatchCenterer) for step in steps)
+    return result.dataset.batches is not None and not centred
+
+
+def _outliers(result: Result) -> str:
+    detector = result.detector
+    text = (
+        "Scored the samples by unsupervised detection of outliers (UDO; Gottlieb et "
+        "al. 2010)"
+    )
+    if detector.n_components:
+        text += f" on the {detector.n_components} leading components"
+    if detector.n_std == "auto":
+        rule = (
+            f"whose outlier degree, distance or level lay over {-detector.offset_:.1f} "
+            "robust SDs from the median"
+        )
     else:
-        totals = np.asarray(X.sum(axis=1, dtype=np.float64))
-        missing = np.zeros(X.shape[0]), np.zeros(X.shape[1])
-    if not values.any():
-        raise ValueError("The matrix holds nothing but zeros and gaps.")
-    least = 0 if sparse.issparse(X) and values.min() > 0 else values.min()
-    return Profile(totals, *missing, bool(least >= 0), _scale(values, least))
+        rule = f"whose outlier degree lay over {detector.n_std:g} SD above the mean"
+    by_detector = np.count_nonzero(detector.reasons_ != "")
+    text += f", and flagged {by_detector:,} {rule}."
+    if more := result.flagged.sum() - by_detector:
+        text += f" Flagged {more:,} more for a low level or many gaps in the file."
+    return text + " No flagged sample was removed."
 
 
-def _scale(values: FloatArray, least: float) -> str:
-    # Intensities are often whole numbers too, but they start well above one.
-    if 0 <= least <= 1 and np.array_equal(values, np.rint(values)):
-        return "counts"
-    largest = values.max()
-    if least < 0:
-        mostly_positive = np.count_nonzero(values < 0) < 0.4 * values.size
-        linear = mostly_positive and largest > _LARGEST_LOG
-    else:
-        typical = values.sum(dtype=np.float64) / np.count_nonzero(values)
-        linear = largest > min(_LARGEST_LOG, 20 * typical)
-    return "linear" if linear else "unknown"
+def _clustering(result: Result) -> str:
+    clusterer, features = result.clusterer, "the selected features"
+    if _has_uncentred_batches(result):
+        features += ", centred by batch"
+    found = f"Found {_some(len(result.markers) or 1, 'cluster')} in {features}"
+    if isinstance(clusterer, KMeans):
+        return (
+            f"Put the samples into {clusterer.n_clusters} clusters by k-means, as the "
+            f"best of {clusterer.n_init} starts, on {features}."
+        )
+    if isinstance(clusterer, QuantumClustering):
+        return f"{found}, by Quantum Clustering."
+    tested = features if clusterer.selector is None else "all scored features"
+    test = f"Tested for clusters in {tested} (p = {clusterer.p_value_:.2g})."
+    return f"{test} {found}, by k-means." if result.markers else f"{test} Found none."
 
 
-def depth_dependence(X: MatrixLike, selected: BoolArray, depth: FloatArray) -> Depth:
-    """Average the features' squared correlations with `depth`, constant ones aside."""
-    centred = depth - depth.mean()
-    unit = centred / (np.linalg.norm(centred) or 1)
-    if sparse.issparse(X):
-        variances = mean_variance_axis(X.astype(np.float64, copy=False), axis=0)[1]
-    else:
-        variances = variance_scores(X)
-    squares = X.shape[0] * variances
-    shares = (unit @ X) ** 2 / np.where(squares > 0, squares, np.nan)
-    groups = (shares[mask & ~np.isnan(shares)] for mask in (selected, ~selected))
-    means = [float(group.mean()) if group.size else 0.0 for group in groups]
-    return Depth(means[0], means[1], chance=1 / (X.shape[0] - 1))
+def _sam(sam: Any) -> str:
+    return (
+        f"Compared the {len(sam.classes_)} labels on all scored features by "
+        "significance analysis of microarrays (SAM; Tusher et al. 2001), with up to "
+        f"{sam.n_permutations:,} permutations, and called {sam.significant_.sum():,} "
+        f"at a false discovery rate of {_percent(sam.fdr)}."
+    )
+
+
+def _stability(stability: Any) -> Iterator[str]:
+    table, losses = stability.results_, []
+    for perturbation in dict.fromkeys(table["perturbation"]):
+        rates = table["rate"][table["perturbation"] == perturbation]
+        span = " to ".join(dict.fromkeys(map(_percent, [rates.min(), rates.max()])))
+        how = "removed" if perturbation == "samples" else "hidden and imputed"
+        losses.append(f"{span} of the {perturbation} {how}")
+    yield (
+        f"Selected again {table['n_runs'].sum():,} times, with {' or '.join(losses)}. "
+        "A stable feature had to be selected in at least "
+        f"{_percent(stability.min_stability)} of these runs."
+    )
+    if stability.replicates_ is not None:
+        yield (
+            f"Selected in both halves of {stability.n_splits} random splits of the "
+            "samples. A stable feature also had to be selected by both in at least "
+            f"{_percent(stability.replication_threshold_)} of the splits."
+        )
+
+
+def _enrichment(result: Result) -> str:
+    table, options = result.enrichment, result.options
+    files = " and ".join(Path(str(path)).name for path in options.go or [options.gmt])
+    if not table["id"].size:
+        return f"Tested no gene set of {files}: none has {MIN_SET_SIZE} scored genes."
+    background = (
+        f"the {table.n_background:,} scored genes that are in any set"
+        if table.annotated_only
+        else f"all {table.n_background:,} scored genes"
+    )
+    return (
+        f"Tested the selection for enrichment in {_some(table['id'].size, 'gene set')} "
+        f"of {files} with at least {MIN_SET_SIZE} scored genes, by the hypergeometric "
+        f"test against a background of {background}. Called {result.n_enriched:,} at a "
+        f"false discovery rate of {_percent(ENRICHMENT_FDR)} (Benjamini-Hochberg)."
+    )

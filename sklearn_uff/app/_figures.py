@@ -11,7 +11,8 @@ import numpy as np
 
 from .. import plot
 from .._utils.optional import require
-from ._result import Analysis
+from ._result import Result
+from ._tables import readable_names
 
 _HALF, _WIDE = (5.2, 3.5), (10.4, 6.6)
 _STYLE = {
@@ -23,12 +24,12 @@ _STYLE = {
 }
 
 
-def draw_figures(run: Analysis) -> dict[str, str]:
+def draw_figures(result: Result) -> dict[str, str]:
     """Return each figure that applies as a data URL, by name."""
     style = require("matplotlib.style", "app")
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does")
-        return {name: _render(name, draw) for name, draw in _drawings(run)}
+        return {name: _render(name, draw) for name, draw in _drawings(result)}
 
 
 def _render(name: str, draw: Callable[..., Any]) -> str:
@@ -44,43 +45,51 @@ def _render(name: str, draw: Callable[..., Any]) -> str:
     return "data:image/svg+xml;base64," + b64encode(svg.getvalue()).decode()
 
 
-def _drawings(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
-    selector, X, facts = run.selector, run.X, run.profile
-    named = {"feature_names": run.dataset.feature_names[run.kept]}
-    samples = {"sample_names": run.dataset.sample_names}
+def _drawings(result: Result) -> Iterator[tuple[str, Callable[..., Any]]]:
+    names = readable_names(result)
+    yield "scores", _on(plot.ScoreDisplay, result.selector, feature_names=names)
+    yield "moments", _on(plot.MomentsDisplay, result.selector, result.X)
+    yield from _outliers(result)
+    yield from _structure(result, names)
+    if result.sam is not None:
+        yield "volcano", _on(plot.VolcanoDisplay, result.sam, feature_names=names)
+    if (stability := result.stability) is not None:
+        yield "stability", _on(plot.StabilityDisplay, stability, feature_names=names)
+        yield "loss", _on(plot.PerturbationDisplay, stability)
 
-    def on(display: Any, *args: Any, **options: Any) -> Callable[..., Any]:
-        return partial(display.from_estimator, *args, **options)
 
-    yield "scores", on(plot.ScoreDisplay, selector, **named)
-    yield "moments", on(plot.MomentsDisplay, selector, X)
+def _on(display: Any, *args: Any, **options: Any) -> Callable[..., Any]:
+    return partial(display.from_estimator, *args, **options)
 
-    outliers = on(plot.OutlierDisplay, run.detector, **samples)
 
-    def against(values: Any, xlabel: str, ax: Any) -> None:
-        ax.update_datalim([(0, 0)], updatey=False)  # or tiny differences look large
+def _outliers(result: Result) -> Iterator[tuple[str, Callable[..., Any]]]:
+    profile = result.profile
+    outliers = _on(
+        plot.OutlierDisplay,
+        result.detector,
+        sample_names=result.dataset.sample_names,
+        reasons=[reasons.partition(",")[0] for reasons in result.reasons],
+    )
+
+    def against(values: Any, xlabel: str, span: tuple[float, float], ax: Any) -> None:
+        # Without a least span, tiny differences would look large.
+        ax.update_datalim(np.column_stack([span, span]), updatey=False)
         outliers(ax=ax, against=values, xlabel=xlabel)
 
     yield "outliers", outliers
-    yield "totals", partial(against, facts.totals, "Sample's total")
-    if facts.sample_missing.any():
-        yield "gaps", partial(against, 100 * facts.sample_missing, "Missing values (%)")
-
-    yield from _structure(run)
-
-    if run.stability is not None:
-        yield "stability", on(plot.StabilityDisplay, run.stability, **named)
-        yield "loss", on(plot.PerturbationDisplay, run.stability)
+    xlabel = "Level as read (log2 of its ratio to the median)"
+    yield "levels", partial(against, profile.levels, xlabel, (-1, 1))
+    if profile.sample_missing.any():
+        percent = 100 * profile.sample_missing
+        yield "gaps", partial(against, percent, "Missing values (%)", (0, 20))
 
 
-def _structure(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
-    selector, X, labels = run.selector, run.X, run.dataset.labels
-    clusters = (
-        None if run.clusters is None else np.char.mod("Cluster %2d", run.clusters)
-    )
+def _structure(result: Result, names: Any) -> Iterator[tuple[str, Callable[..., Any]]]:
+    selector, X, dataset = result.selector, result.X, result.dataset
+    clusters = np.char.mod("Cluster %2d", result.clusters) if result.markers else None
     samples: dict[str, Any] = {
-        "labels": clusters if labels is None else labels,
-        "sample_names": run.dataset.sample_names,
+        "labels": clusters if dataset.labels is None else dataset.labels,
+        "sample_names": dataset.sample_names,
     }
     available = min(selector.support_.sum(), X.shape[0] - 1)
     drawn: list[plot.ComponentsDisplay] = []
@@ -91,7 +100,6 @@ def _structure(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
         )
 
     def heatmap(ax: Any) -> None:
-        names = run.dataset.feature_names[run.kept]
         display = plot.HeatmapDisplay.from_estimator(
             selector, X, feature_names=names, ax=ax, **samples
         )
@@ -100,7 +108,7 @@ def _structure(run: Analysis) -> Iterator[tuple[str, Callable[..., Any]]]:
 
     if available >= 2:
         yield "components", components
-        if labels is not None and clusters is not None:
+        if dataset.labels is not None and clusters is not None:
             drawn[0].labels = clusters
             yield "clusters", drawn[0].plot
         elif available >= 4:

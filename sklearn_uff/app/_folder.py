@@ -57,12 +57,6 @@ def claim_folder(
         yield
 
 
-def check_folder(folder: Path, *, overwrite: bool, inputs: Sequence[str] = ()) -> None:
-    """Refuse a folder that cannot be claimed."""
-    with claim_folder(folder, overwrite=overwrite, inputs=inputs):
-        pass
-
-
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
@@ -99,8 +93,7 @@ def _blaming(path: Path) -> Iterator[None]:
 def write_folder(folder: Path, files: Mapping[str, Iterable[str]]) -> None:
     """Write files out of sight in a claimed folder, then replace an earlier run's."""
     with _blaming(folder):
-        home = next(path for path in (folder, *folder.parents) if path.exists())
-        hidden = TemporaryDirectory(prefix=".sklearn-uff-", dir=home)
+        hidden = TemporaryDirectory(prefix=".sklearn-uff-", dir=folder)
     with hidden as stage:
         for name, text in files.items():
             with (
@@ -110,7 +103,6 @@ def write_folder(folder: Path, files: Mapping[str, Iterable[str]]) -> None:
                 file.writelines(text)
 
         def move_in() -> None:
-            folder.mkdir(parents=True, exist_ok=True)
             for name in NAMES:
                 with _blaming(folder / name):
                     if name not in files:

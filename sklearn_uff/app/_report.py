@@ -1,61 +1,48 @@
-"""The report, and the set of files that an analysis hands out."""
+"""The report: one page that holds its figures, tables, style and script."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
 
 import numpy as np
-import sklearn
-from scipy import sparse
 
-from .. import __version__
 from .._utils.optional import require
-from .._utils.ranking import best_first
-from .._utils.typing import Table
-from ._dataset import Step
-from ._figures import draw_figures
-from ._messages import reword
-from ._result import Analysis
-from ._tables import (
-    enrichment_table,
-    feature_table,
-    reduced_sparse_text,
-    reduced_text,
-    sample_table,
-    table_text,
-    take,
+from ._describe import (
+    describe_kind,
+    describe_methods,
+    describe_preparation,
+    describe_reasons,
+    is_normalised,
 )
+from ._figures import draw_figures
+from ._folder import SCRIPT
+from ._listings import listings
+from ._result import ENRICHMENT_FDR, Result
+from ._tables import higher_and_lower, readable_names
 
-_MOST_ROWS = 200
-_FORMATS = {
-    "rank": ",.0f",
-    "score": ".2e",
-    "outlier_degree": ".2e",
-    "missing_rate": ".1%",
-    "stability": ".2f",
-    "fold_enrichment": ".1f",
-    "p_value": ".1e",
-    "q_value": ".1e",
-}
+#: The flagged samples that are named at the top. More would bury the rest.
+_MOST_NAMED = 20
 
 
-def table_files(run: Analysis) -> dict[str, Iterable[str]]:
-    """Return the text of each table, in pieces that are made when they are read."""
-    tables = {"features.tsv": feature_table(run), "samples.tsv": sample_table(run)}
-    if run.stability is not None:
-        tables["stability.tsv"] = run.stability.results_
-    if run.enrichment is not None:
-        tables["enrichment.tsv"] = enrichment_table(run.enrichment)
-    files: dict[str, Iterable[str]] = {
-        name: table_text(table) for name, table in tables.items()
-    }
-    if sparse.issparse(run.X):
-        return files | {"reduced.mtx": reduced_sparse_text(run)}
-    return files | {"reduced.tsv": reduced_text(run)}
+class _Flagged(NamedTuple):
+    name: str
+    reasons: str
+    higher: str
+    lower: str
 
 
-def render_report(run: Analysis, option_names: dict[str, str] | None = None) -> str:
-    """Return the report as one HTML page that loads nothing and runs nothing."""
+class _Cluster(NamedTuple):
+    number: int
+    members: list[str]
+    #: Each label among the members, with its count, from the commonest.
+    labels: list[tuple[str, int]]
+    markers: str
+
+
+def render_report(result: Result, notes: Sequence[str] = ()) -> str:
+    """Return the report as HTML; `notes` are the warnings, worded for its reader."""
     jinja2 = require("jinja2", "app")
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -66,74 +53,48 @@ def render_report(run: Analysis, option_names: dict[str, str] | None = None) -> 
     )
     environment.filters["count"] = "{:,}".format
     environment.filters["percent"] = "{:.0%}".format
-    n_selected = int(run.selector.support_.sum())
-    features = take(feature_table(run), slice(min(n_selected, _MOST_ROWS)))
-    no_gaps = [] if run.profile.feature_missing.any() else ["missing_rate"]
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    javascript = environment.loader.get_source(environment, "report.js")[0]
+    names = readable_names(result)
     return environment.get_template("report.html").render(
-        run=run,
-        n_selected=n_selected,
-        notes=[reword(note, option_names) for note in run.notes],
-        figures=draw_figures(run),
-        features=_shown(features, skip=["selected", "group", *no_gaps]),
-        samples=_shown(_samples(run), skip=["flagged", "outlier_rank", *no_gaps]),
-        gene_sets=_best_gene_sets(run),
-        code=script(run.steps),
-        versions=f"sklearn-uff {__version__} and scikit-learn {sklearn.__version__}",
+        result=result,
+        notes=notes,
+        kind=describe_kind(result),
+        preparation=describe_preparation(result),
+        methods=describe_methods(result),
+        is_normalised=is_normalised(result),
+        flagged=_flagged(result, names),
+        clusters=_clusters(result, names),
+        figures=draw_figures(result),
+        listings=listings(result),
+        enrichment_fdr=ENRICHMENT_FDR,
+        script_name=SCRIPT,
+        javascript=javascript,
+        # The browser runs the script with this hash, and no other.
+        javascript_hash=b64encode(sha256(javascript.encode()).digest()).decode(),
     )
 
 
-def script(steps: Sequence[Step]) -> str:
-    """Join the steps' code into one script, with the imports at the top."""
-    imports, blocks = defaultdict(set), []
-    for step in steps:
-        lines = step.code.split("\n")
-        while lines[0].startswith("from "):
-            module, _, names = lines.pop(0).partition(" import ")
-            imports[module].update(names.split(", "))
-        blocks.append("\n".join(lines))
-    head = []
-    for module, found in sorted(imports.items()):
-        names = ", ".join(sorted(found))
-        if len(module + names) > 80:
-            names = "(\n" + "".join(f"    {name},\n" for name in sorted(found)) + ")"
-        head.append(f"{module} import {names}")
-    return "\n\n".join(["\n".join(head), *blocks])
-
-
-def _samples(run: Analysis) -> Table:
-    """Return the samples to list, those with something to note first."""
-    facts, table = run.profile, sample_table(run)
-    marks = {"outlier": run.flagged, "dim": facts.dim, "many gaps": facts.many_gaps}
-    marked = np.any(list(marks.values()), axis=0)
-    order = best_first(table["outlier_degree"])
-    rows = order[np.argsort(~marked[order], kind="stable")][:_MOST_ROWS]
-    notes = [", ".join(name for name in marks if marks[name][row]) for row in rows]
-    return take(table, rows) | {"note": np.array(notes)}
-
-
-def _best_gene_sets(run: Analysis) -> dict[str, Any] | None:
-    if run.enrichment is None:
-        return None
-    best = take(run.enrichment, np.flatnonzero(run.enrichment["overlap"])[:30])
-    return _shown(enrichment_table(best), skip=["p_bonferroni"])
-
-
-def _shown(table: Table, skip: Sequence[str]) -> dict[str, Any]:
-    """Format a table for the page, without the columns that hold no text."""
-    columns = {
-        name: column
-        for name, column in table.items()
-        if name not in skip and (column.dtype.kind not in "OU" or any(column))
-    }
-    formats = _FORMATS.copy()
-    if "total" in table:
-        formats["total"] = ",.0f" if 100 < np.abs(table["total"]).max() < 1e9 else ".3g"
-    cells = [
-        [format(value, formats.get(name, "")) for value in column.tolist()]
-        for name, column in columns.items()
+def _flagged(result: Result, names: Any) -> list[_Flagged]:
+    rows = result.ranked_outliers[:_MOST_NAMED]
+    return [
+        _Flagged(
+            result.dataset.sample_names[row],
+            describe_reasons(result, row),
+            *higher_and_lower(result.explanations.get(row), names),
+        )
+        for row in rows
     ]
-    return {
-        "titles": [name.replace("_", " ").capitalize() for name in columns],
-        "numeric": [column.dtype.kind in "fiu" for column in columns.values()],
-        "rows": list(zip(*cells, strict=True)),
-    }
+
+
+def _clusters(result: Result, names: Any) -> list[_Cluster]:
+    dataset, clusters = result.dataset, []
+    for number, markers in result.markers.items():
+        rows = np.flatnonzero(result.clusters == number)
+        labels = Counter(
+            [] if dataset.labels is None else dataset.labels[rows].tolist()
+        )
+        members = dataset.sample_names[rows].tolist()
+        higher = higher_and_lower(markers, names)[0]
+        clusters.append(_Cluster(number, members, labels.most_common(), higher))
+    return clusters
