@@ -169,7 +169,9 @@ def take(table: Table, rows: Any) -> Table:
 
 def _guarded(values: Iterable[object]) -> list[str]:
     """Return values as text that a spreadsheet will not run."""
-    return ["'" + text if _FORMULA.match(text) else text for text in map(str, values)]
+    # Python's CSV writer may leave a carriage return unquoted, to start a new row.
+    texts = (str(value).replace("\r", "\n") for value in values)
+    return ["'" + text if _FORMULA.match(text) else text for text in texts]
 
 
 def tsv_text(table: Table) -> Iterator[str]:

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.usefixtures("no_figures")
 def test_no_cell_is_a_formula(text):
     written = "".join(tsv_text({"name": np.array([text], object), "n": np.ones(1)}))
     _, (cell, _) = csv.reader(io.StringIO(written, newline=""), delimiter="\t")
-    assert cell.removeprefix("'") == text
+    assert cell.removeprefix("'") == text.replace("\r", "\n")
     if cell.lstrip().startswith(tuple("=+-@")):
         assert re.fullmatch(r"\s*[-+][\d.]*\s*", cell)
 
@@ -57,4 +57,5 @@ def test_excel_gets_accents_and_no_formulas(analyze, frame):
         table = pd.read_csv(path, sep="\t", index_col=0)
         assert table.index.name in ("feature", "sample")
         assert guarded < set(table.index)
-    assert guarded < set(read_matrix("out/reduced.tsv", features="rows").sample_names)
+    again = read_matrix("out/reduced.tsv", features="rows")
+    assert again.sample_names.tolist() == frame.columns.tolist()
