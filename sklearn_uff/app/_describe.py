@@ -25,7 +25,7 @@ from ._result import ENRICHMENT_FDR, MIN_SET_SIZE, Result
 
 
 def _some(count: Any, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def _percent(share: float) -> str:

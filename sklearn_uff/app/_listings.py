@@ -19,11 +19,10 @@ _FORMATS = {
     "outlier_degree": ".2e",
     "outlier_score": ",.1f",
     "level": "+.2f",
-    "total": ".3g",
     "missing_rate": ".1%",
     "stability": ".2f",
     "replication": ".2f",
-    "difference": "+.3g",
+    "difference": "+#.3g",
     "statistic": "+.2f",
     "fold_enrichment": ".1f",
     "p_value": ".1e",
@@ -33,8 +32,6 @@ _TITLES = {
     "id": "Set",
     "level": "Level (log2)",
     "missing_rate": "Missing",
-    "higher_features": "Higher in it",
-    "lower_features": "Lower in it",
     "statistic": "SAM's d",
     "size": "Measured",
     "overlap": "Selected",
@@ -45,6 +42,9 @@ _TITLES = {
 }
 #: Our own words in a table. A search for the gene SET must not find "set aside".
 _NOT_SEARCHED = ("status", "stable", "significant", "enriched")
+
+#: These are left out where they only repeat a column before them.
+_OTHER_NAMES = ("gene", "name", "description")
 
 
 class Listing(NamedTuple):
@@ -96,13 +96,19 @@ def _samples(result: Result) -> Listing:
     # Under the paper's rule, the score is the degree.
     score = "outlier_score" if result.detector.n_std == "auto" else "outlier_degree"
     names = ["sample", "flagged", "label", "batch", "cluster", score, "level"]
-    names += ["total", "missing_rate", "higher_features", "lower_features"]
+    names += ["total", "missing_rate", "set_apart_by"]
+    apart = map(features_apart, table["higher_features"], table["lower_features"])
+    table["set_apart_by"] = np.array(list(apart), dtype=object)
     return _listing(table, names, flagged)
 
 
+def features_apart(higher: str, lower: str) -> str:
+    """Word the lists of features that set a sample apart; either may be empty."""
+    lists = {"Higher": higher, "Lower": lower}
+    return " ".join(f"{side}: {names}." for side, names in lists.items() if names)
+
+
 def _gene_sets(table: Table) -> Listing:
-    if np.array_equal(table["name"], table["id"]):
-        del table["name"]
     names = ["id", "name", "enriched", "size", "overlap", "fold_enrichment"]
     names += ["p_value", "q_value", "genes"]
     listing = _listing(table, names, table["enriched"])
@@ -114,8 +120,9 @@ def _listing(table: Table, names: list[str], marked: BoolArray) -> Listing:
     listing = Listing([], [], [], [], marked.astype(int).tolist(), _FIRST_ROWS)
     for name in filter(table.__contains__, names):
         column = table[name]
-        cells = _cells(column, _FORMATS.get(name, ","))
-        if not any(cells) or (name == "missing_rate" and not column.any()):
+        cells = _cells(name, column)
+        repeats = name in _OTHER_NAMES and cells in listing.columns
+        if repeats or not any(cells) or (name == "missing_rate" and not column.any()):
             continue
         if column.dtype.kind in "fiu" and name not in ("label", "batch"):
             style = "number"
@@ -129,10 +136,13 @@ def _listing(table: Table, names: list[str], marked: BoolArray) -> Listing:
     return listing
 
 
-def _cells(column: NDArray[Any], pattern: str) -> list[str]:
+def _cells(name: str, column: NDArray[Any]) -> list[str]:
     values = column.tolist()
     if column.dtype == bool:
         return ["yes" if value else "no" for value in values]
     if column.dtype.kind in "fiu":
+        pattern = _FORMATS.get(name, "")
+        if name == "total":
+            pattern = ",.0f" if 100 < np.abs(column).max() < 1e9 else ".3g"
         return [format(value, pattern) if value == value else "" for value in values]
     return list(map(str, values))

@@ -18,7 +18,7 @@ from ._describe import (
 )
 from ._figures import draw_figures
 from ._folder import SCRIPT
-from ._listings import listings
+from ._listings import features_apart, listings
 from ._result import ENRICHMENT_FDR, Result
 from ._tables import higher_and_lower, readable_names
 
@@ -29,8 +29,7 @@ _MOST_NAMED = 20
 class _Flagged(NamedTuple):
     name: str
     reasons: str
-    higher: str
-    lower: str
+    features: str
 
 
 class _Cluster(NamedTuple):
@@ -81,7 +80,7 @@ def _flagged(result: Result, names: Any) -> list[_Flagged]:
         _Flagged(
             result.dataset.sample_names[row],
             describe_reasons(result, row),
-            *higher_and_lower(result.explanations.get(row), names),
+            features_apart(*higher_and_lower(result.explanations.get(row), names)),
         )
         for row in rows
     ]

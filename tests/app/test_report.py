@@ -162,7 +162,7 @@ def test_why_is_this_sample_flagged(page, study):
     assert samples["reason"].dropna().to_dict() == {DIM: "dim", ODD: "pattern"}
     higher = samples["higher_features"][ODD]
     assert set(higher.split(", ")) < set(study.genes[100:112])
-    assert f"Higher in it: {higher}." in lines[ODD]
+    assert f"Higher: {higher}." in lines[ODD]
 
 
 def test_what_are_my_groups(page):
