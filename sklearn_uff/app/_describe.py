@@ -113,7 +113,8 @@ def _(step: Log2Transformer, result: Result) -> str:
         "counts per million" if step.per_million else "the values"
     )
     if step.floor_ is not None:
-        text += f", raised to at least {step.floor_:.4g}"
+        floor = np.format_float_positional(step.floor_, 6, fractional=False, trim="-")
+        text += f", raised to at least {floor}"
     if step.pseudocount:
         text += f", plus {step.pseudocount:g}"
     if not np.isnan(step.missing_values_):

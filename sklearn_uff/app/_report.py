@@ -94,6 +94,6 @@ def _clusters(result: Result, names: Any) -> list[_Cluster]:
             [] if dataset.labels is None else dataset.labels[rows].tolist()
         )
         members = dataset.sample_names[rows].tolist()
-        higher = higher_and_lower(markers, names)[0]
-        clusters.append(_Cluster(number, members, labels.most_common(), higher))
+        apart = features_apart(*higher_and_lower(markers, names))
+        clusters.append(_Cluster(number, members, labels.most_common(), apart))
     return clusters

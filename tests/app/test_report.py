@@ -171,7 +171,7 @@ def test_what_are_my_groups(page):
         assert cluster.locator("h3").inner_text().endswith(": 8 samples")
         _, markers, members = cluster.locator("dd").all_inner_texts()
         assert members.split(", ") == [path for path in PATHS if group in path]
-        numbers = re.findall(r"GENE(\d+)", markers)
+        numbers = re.findall(r"GENE(\d+)", markers.partition("Lower")[0])
         assert len(numbers) >= 8
         assert set(map(int, numbers)) < set(genes)
 
