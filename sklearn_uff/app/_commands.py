@@ -6,8 +6,10 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from joblib import Parallel, delayed
 from sklearn.base import clone
 
+from .._utils.checks import check_n_jobs
 from .._utils.optional import require
 from ._analysis import analyze
 from ._dataset import Dataset, load_example
@@ -18,6 +20,7 @@ from ._options import Option, Options
 from ._report import render_report
 from ._result import Result
 from ._tables import table_files
+from ._worker import deaf_to_ctrl_c
 
 
 def result_files(
@@ -43,6 +46,8 @@ def write_report(
     def warn(note: Warning) -> None:
         print(f"warning: {reword(note)}", file=sys.stderr, flush=True)
 
+    if options.stability:
+        _start_workers(options.jobs)
     announce("Reading")
     result = analyze(
         load(), options, announce=announce, on_long_run=warn, verbose=watched
@@ -55,6 +60,13 @@ def write_report(
         )
     for note in result.notes:
         warn(note)
+
+
+def _start_workers(n_jobs: int) -> None:
+    """Start the processes that joblib will reuse, so that Ctrl-C prints one line."""
+    check_n_jobs(n_jobs)
+    with deaf_to_ctrl_c():
+        Parallel(n_jobs)([delayed(int)()])
 
 
 def print_demo() -> None:
@@ -85,9 +97,12 @@ def summary(result: Result) -> str:
         *describe_preparation(result),
         f"UFF selected {counted(selected)}",
         f"UDO flagged {counted(flagged)}",
-        f"SVD entropy {selector.entropy_:#.2g}, "
-        f"applicability {selector.applicability_:.2f}",
     ]
+    if selector.n_neighbors_ is None:  # else both describe the smoothed matrix
+        lines.append(
+            f"SVD entropy {selector.entropy_:#.2g}, "
+            f"applicability {selector.applicability_:.2f}"
+        )
     if result.clusters is not None:
         lines.append(f"Clusters: {len(result.markers) or 'no clusters'}")
     if result.sam is not None:

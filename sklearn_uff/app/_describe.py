@@ -264,7 +264,7 @@ def _stability(stability: Any) -> Iterator[str]:
 
 def _enrichment(result: Result) -> str:
     table, options = result.enrichment, result.options
-    files = " and ".join(Path(str(path)).name for path in options.go or [options.gmt])
+    files = " and ".join(Path(path).name for path in options.go or [str(options.gmt)])
     if not table["id"].size:
         return f"Tested no gene set of {files}: none has {MIN_SET_SIZE} scored genes."
     background = (

@@ -60,7 +60,7 @@ class Form:
             names = self.attached[option.name]()
             return (names if option.n_files > 1 else names[0]) if names else None
         field = self.input[self.id(option.name)]
-        value = field() if field.is_set() else self._presets.get(option.name)
+        value: Any = field() if field.is_set() else self._presets.get(option.name)
         if value is None or option.is_switch:
             return value
         if option.repeatable:
@@ -109,7 +109,7 @@ class Form:
             return ui.input_checkbox(id, label, self._presets.get(option.name, False))
         if option.repeatable:
             # Any text is one entry, commas and all.
-            typed = {"create": True, "createOnBlur": True, "delimiter": "\n"}
+            typed: Any = {"create": True, "createOnBlur": True, "delimiter": "\n"}
             return ui.input_selectize(
                 id, label, [], multiple=True, remove_button=True, options=typed
             )

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._utils.progress import BAR
@@ -34,6 +35,8 @@ MODULES = [
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 10, 7
 # A longer list of samples to pick from would be slow, and names can be typed too.
 _MOST_OFFERED = 1000
+# The page redraws its bar no oftener than this.
+_NEWS_SECONDS = 0.25
 
 
 class Problem(NamedTuple):
@@ -115,9 +118,12 @@ def preview(send: Send, name: str | None, reading: Reading) -> Preview:
     from .._matrix import dense
 
     dataset = _load(name, reading)
-    known = {"Sample": dataset.sample_names, "Label": dataset.labels}
-    known = {**known, "Batch": dataset.batches}
-    known = {title: names for title, names in known.items() if names is not None}
+    columns = {
+        "Sample": dataset.sample_names,
+        "Label": dataset.labels,
+        "Batch": dataset.batches,
+    }
+    known = {title: names for title, names in columns.items() if names is not None}
     corner = [[*known, *map(str, dataset.feature_names[:_PREVIEW_COLUMNS])]]
     for row, values in enumerate(
         dense(dataset.data[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS])
@@ -141,8 +147,10 @@ def run(
     from ._folder import write_folder
 
     def follow(steps: Iterable[Any], desc: str, total: int | None) -> Iterator[Any]:
-        for done, step in enumerate(steps):
-            if total and done % max(total // 100, 1) == 0:
+        told = monotonic()
+        for done, step in enumerate(steps, start=1):
+            if total and monotonic() - told > _NEWS_SECONDS:
+                told = monotonic()
                 send(Progress(fraction=done / total))
             yield step
 

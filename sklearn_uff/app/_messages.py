@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 
 from .._utils.errors import Message, Parameter
 from .._utils.progress import LongRunWarning
@@ -95,11 +96,11 @@ def collecting_warnings(
     The notice of a long run is of no use afterwards, and goes to `at_once` instead.
     """
 
-    def collect(warning: Warning | str, *_: object, **__: object) -> None:
-        if isinstance(warning, LongRunWarning):
-            at_once(warning)
-        elif isinstance(warning, UserWarning) and str(warning) not in map(str, notes):
-            notes.append(warning)
+    def collect(message: Warning | str, *_: Any, **__: Any) -> None:
+        if isinstance(message, LongRunWarning):
+            at_once(message)
+        elif isinstance(message, UserWarning) and str(message) not in map(str, notes):
+            notes.append(message)
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)

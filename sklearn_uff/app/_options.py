@@ -5,7 +5,7 @@ anything else, so it imports no library.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from typing import Any
 
@@ -81,7 +81,7 @@ class Option:
 
 def _option(*args: Any, default: Any = None, **details: Any) -> Any:
     default = () if details.get("repeatable") else default
-    return field(default=default, metadata={"args": args, "details": details})
+    return field(default=default, metadata={"option": Option(*args, **details)})
 
 
 def number(text: str) -> float:
@@ -395,7 +395,7 @@ class Options:
 
 
 OPTIONS = [
-    Option(*f.metadata["args"], **f.metadata["details"], name=f.name, default=f.default)
+    replace(f.metadata["option"], name=f.name, default=f.default)
     for f in fields(Reading) + fields(Options)
 ]
 

@@ -54,18 +54,6 @@ class Depth(NamedTuple):
     chance: float
 
 
-def check_values(X: MatrixLike) -> None:
-    """Refuse a matrix that no analysis could start from."""
-    values = X.data if sparse.issparse(X) else X
-    if sparse.issparse(X) and np.isnan(values).any():
-        raise ValueError(
-            "This sparse matrix has gaps, which are imputed in dense ones only. "
-            "Save it as a dense matrix, or with zeros in their place."
-        )
-    if not (values > 0).any() and not (values < 0).any():
-        raise ValueError("The matrix holds nothing but zeros and gaps.")
-
-
 def profile(X: MatrixLike, *, logarithms: bool) -> Profile:
     """Measure each sample against the features' means, over the values that it has."""
     n_samples, n_features = X.shape

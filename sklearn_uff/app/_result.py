@@ -1,13 +1,14 @@
 """What an analysis has found: all that the report and the tables are made from."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from .._utils.typing import BoolArray, IntArray, MatrixLike
+from ..preparation import DataKind
 from ._dataset import Dataset
 from ._markers import Markers
 from ._options import Options
@@ -19,15 +20,6 @@ ENRICHMENT_FDR = 0.05
 MIN_SET_SIZE = 5
 
 
-class Kind(NamedTuple):
-    """The kind of values that the preparation was chosen for, and why."""
-
-    #: One of ``_options.KINDS``; "as-is" if the user asked for no preparation.
-    kind: str
-    reason: str
-    unclear: bool = False
-
-
 @dataclass
 class Result:
     """The fitted estimators, and what was worked out from them."""
@@ -35,7 +27,8 @@ class Result:
     dataset: Dataset
     options: Options
     profile: Profile
-    kind: Kind
+    #: What the preparation was chosen for; "as-is" in the papers' analysis.
+    kind: DataKind
     #: The fitted steps of the preparation, then the selector.
     pipeline: Pipeline
     #: The values as they were scored, and the columns of the dataset that they are.

@@ -74,7 +74,7 @@ class Script:
     def use(self, function: Any) -> Expression:
         """Import a public function or class."""
         name = function.__name__
-        if name in sklearn_uff.__all__:
+        if name in dir(sklearn_uff):
             module = "sklearn_uff"
         else:
             parts = getattr(function, "__module__", "numpy").split(".")  # or a ufunc
@@ -111,7 +111,9 @@ class Script:
             return f"({items[0]},)" if len(items) == 1 else _enclosed("(", items, ")")
         if isinstance(value, float):
             return repr(float(value)) if math.isfinite(value) else f"float('{value}')"
-        return ":" if isinstance(value, slice) else repr(value)
+        if isinstance(value, slice):
+            return f"{value.start or ''}:{value.stop or ''}"
+        return repr(value)
 
     def source_of_call(
         self, function: str, args: Sequence[Any], options: dict[str, Any]

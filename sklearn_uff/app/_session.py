@@ -210,9 +210,9 @@ class Visit:
     # The run
 
     def _enable_run(self) -> None:
-        ready = (
-            isinstance(self.preview(), Preview) and self.running.status() != "running"
-        )
+        # A run that started during an upload would go without that file.
+        is_busy = "running" in (self.running.status(), self.uploading.status())
+        ready = isinstance(self.preview(), Preview) and not is_busy
         ui.update_action_button("run", disabled=not ready)
 
     def _start_run(self) -> None:

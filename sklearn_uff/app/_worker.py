@@ -8,8 +8,8 @@ import asyncio
 import multiprocessing
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -30,15 +30,25 @@ class _Answer(NamedTuple):
     value: Any
 
 
+@contextmanager
+def deaf_to_ctrl_c() -> Iterator[None]:
+    """Start processes that leave Ctrl-C to this one, which then ends them.
+
+    It reaches every process of the terminal, and each would print a traceback.
+    """
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
 def start_early(modules: list[str]) -> None:
     """Import `modules` once, in the background, in the process that jobs fork from."""
     if _CAN_FORK:
         _CONTEXT.set_forkserver_preload(modules)
-        # Ctrl-C reaches every process of the terminal. These inherit deafness to it,
-        # and are stopped by the server, so that none of them prints a traceback.
-        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        forkserver.ensure_running()
-        signal.signal(signal.SIGINT, previous)
+        with deaf_to_ctrl_c():
+            forkserver.ensure_running()
 
 
 async def in_process(

@@ -43,6 +43,7 @@ def serving(*flags, **options):
             yield Server(process.stdout.readline().split()[2], process)
         finally:
             process.terminate()
+            process.wait()
 
 
 @contextmanager
@@ -94,7 +95,7 @@ def upload(control, name, content):
 
 def attach(page, label, name, content):
     upload(field(page, label), name, content)
-    expect(page.locator("#form")).to_contain_text(name)
+    expect(page.locator("#form")).to_contain_text(re.compile(f"{name}\\s+Remove"))
 
 
 def take_table(page, frame, name="in.csv"):
@@ -110,11 +111,12 @@ def take_example(page):
     expect(page.locator("#preview")).to_contain_text("83 samples")
 
 
-def start_endless_run(page):
+def start_endless_run(page, cores):
     """Measure the example's stability with more draws than anyone would wait for."""
     take_example(page)
     field(page, "Measure stability").check()
-    fill(page, "Draws at each rate", "5000")
+    fill(page, "Draws at each rate", "2000")
+    fill(page, "Cores", cores)
     page.click("#run")
     expect(page.locator("#progress")).to_contain_text("Measuring stability")
 

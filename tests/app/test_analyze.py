@@ -210,8 +210,10 @@ def test_a_dim_sample_is_flagged_on_any_scale(analyze, frame, capsys, scale):
     assert re.findall(r"(s\d+) \([^)]*dim", capsys.readouterr().out) == ["s3"]
 
 
-def test_a_half_empty_sample_is_flagged(analyze, frame, capsys):
-    frame.iloc[::2, 7] = np.nan
+@pytest.mark.parametrize(("gap", "base"), [(np.nan, None), (0, None), (0, 2)])
+def test_a_half_empty_sample_is_flagged(analyze, frame, capsys, gap, base):
+    frame = 100 * base**frame if base else frame + 15
+    frame.iloc[::2, 7] = gap
     assert analyze(frame) == 0
     assert re.search(r"s7 \(.*many gaps\)", capsys.readouterr().out)
 
@@ -242,7 +244,7 @@ def test_cluster_markers_are_the_features_that_rise(container):
     markers = cluster_markers(container(X), clusters)[2]
     differences = X[clusters == 2].mean(axis=0) - X[clusters != 2].mean(axis=0)
     assert markers.columns[0] == 7
-    assert 8 not in markers.columns
+    assert markers.columns[markers.effects < 0][0] == 8
     assert_allclose(markers.effects, differences[markers.columns])
 
 
@@ -257,7 +259,7 @@ def test_depth_share_is_the_mean_squared_correlation(container):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--stability --repeats 2 --jobs 1", "--batch-column run --clusters 2"]
+    "flags", ["--stability --repeats 2 --jobs 1", "--batch-column run --clusters auto"]
 )
 def test_sparse_h5ad_stays_sparse(tmp_path, monkeypatch, flags):
     from anndata import AnnData
@@ -328,15 +330,18 @@ def test_maxquant_with_no_option_finds_the_spiked_proteins(
     monkeypatch.chdir(tmp_path)
     path = data_folder / "files" / "proteinGroups.txt.gz"
     assert main(["analyze", str(path), "-o", "out"]) == 0
-    assert re.search(r"\d+ decoys.*\d+ contaminants", capsys.readouterr().out)
-    repeat()
-    features = table("features")
-    spiked = features.index.str.contains("ups", case=False)
+    assert re.search("decoy: 11, contaminant: 10", capsys.readouterr().out)
+    matrix, features = repeat()["matrix"], table("features")
+    headers = pd.Series(
+        matrix.feature_annotations["Fasta headers"], matrix.feature_names
+    )
+    spiked = headers[features.index].str.contains("ups").to_numpy()
+    assert spiked.sum() == 48
     assert spiked[:55].sum() >= 43
     assert features["selected"][spiked].sum() >= 44
     assert not features["selected"][features.index.str.startswith("REV_")].any()
 
-    reduced = table("reduced").filter(like="ups", axis=0)
+    reduced = table("reduced").filter(features.index[spiked], axis=0)
     doses = reduced.columns.str.extract(r"(\d+)\s*amol")[0].astype(int).to_numpy()
     means = reduced.T.groupby(doses).mean()
     assert (means.iloc[0] > means.loc[5000]).sum() <= 1

@@ -12,6 +12,7 @@ import pytest
 
 from sklearn_uff.app import _commands
 from sklearn_uff.app.cli import main
+from sklearn_uff.datasets import make_expression
 from tests.app.pages import COMMAND
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -176,9 +177,11 @@ def test_a_second_run_into_a_folder_in_use_is_refused(
     assert contents("out")["report.html"] == "first"
 
 
-def test_a_long_run_says_so_at_the_start(tmp_path, frame):
-    frame.to_csv(tmp_path / "in.csv")
-    flags = "analyze in.csv --features rows -o out --quiet --stability --repeats 20000"
+def test_a_long_run_says_so_at_the_start(tmp_path):
+    pd.DataFrame(make_expression(40, 2000, random_state=0).data.T).add_prefix(
+        "s"
+    ).add_prefix("g", axis=0).to_csv(tmp_path / "in.csv")
+    flags = "analyze in.csv --features rows -o out --quiet --stability --repeats 3000"
     command = [sys.executable, "-c", COMMAND, *flags.split(), "--jobs", "2"]
     with subprocess.Popen(
         command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, process_group=0

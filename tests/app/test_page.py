@@ -91,7 +91,7 @@ def test_the_last_report_outlives_errors_and_cancelled_runs(page, server):
     expect(message).to_contain_text("“Features to select” must be")
     expect(report.locator("#n-selected")).to_have_text("88")
 
-    start_endless_run(page)
+    start_endless_run(page, cores="1")
     expect(page.locator("#progress")).to_contain_text(re.compile(r"\d+ minutes"))
     expect(page.locator("#progress")).to_contain_text("“Draws at each rate”")
     page.get_by_role("tab", name="Report").click()
@@ -111,11 +111,7 @@ def is_alive(process):
 
 
 def test_the_bar_moves_and_a_reload_abandons_the_run(page, server):
-    take_example(page)
-    field(page, "Measure stability").check()
-    fill(page, "Draws at each rate", "50")
-    fill(page, "Cores", "1")
-    page.click("#run")
+    start_endless_run(page, cores="1")
     expect(page.locator("progress")).to_have_attribute("value", re.compile(r"0\.\d"))
     assert server.workers()
     page.reload()
@@ -236,7 +232,7 @@ def test_ctrl_c_during_a_run_prints_one_line_and_ends_it(browser):
         serving(stderr=subprocess.PIPE, process_group=0) as server,
         open_page(browser, server.url) as page,
     ):
-        start_endless_run(page)
+        start_endless_run(page, cores="2")
         wait_until(lambda: len(server.workers()) > 1)  # while joblib's workers start
         workers = server.workers()
         os.killpg(server.process.pid, signal.SIGINT)  # as a terminal does

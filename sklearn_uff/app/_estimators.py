@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 import sklearn_uff as uff
 
 from .._utils.errors import Parameter, ParameterError, ParameterWarning
-from .._utils.typing import MatrixLike
+from .._utils.typing import FloatArray, MatrixLike
 from ..preparation import DataKind
 from ._dataset import Dataset
 from ._options import IMPUTERS, Options
@@ -23,6 +23,8 @@ _FEWEST_FOR_LOCAL, _N_NEIGHBORS = 4, 5
 MIN_SAMPLES = 3
 #: A floor above most of the values leaves little to analyse.
 _MOST_FLATTENED = 0.5
+#: Quantum Clustering works on this many components in the papers' analysis.
+_PAPER_COMPONENTS = 5
 #: The rates of loss of Varshavsky et al. (2007).
 _RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 
@@ -42,6 +44,16 @@ def find_kind(X: MatrixLike, dataset: Dataset, options: Options) -> DataKind:
     return kind
 
 
+def zeros_are_gaps(X: FloatArray, kind: str) -> bool:
+    """Tell whether `X` has zeros that the usual steps for its kind take as gaps."""
+    if X.all():
+        return False
+    if kind == "intensities":
+        return not (X < 0).any()  # a zero among negative values was measured
+    imputer = uff.make_preparation(X, kind=kind).named_steps.get("impute")
+    return imputer is not None and imputer.missing_values == 0
+
+
 def make_pipeline(
     X: MatrixLike, kind: str, options: Options, *, has_batches: bool
 ) -> Pipeline:
@@ -51,7 +63,7 @@ def make_pipeline(
     if not sparse.issparse(X):  # which has no gaps, and UFF centres its batches itself
         if options.max_missing is not None:
             steps["gaps"] = uff.MissingRateFilter(max_missing_rate=options.max_missing)
-        if _will_have_gaps(X, steps.get("log")):
+        if np.isnan(X).any():
             steps["impute"] = make_imputer(options)
         if has_batches:
             steps["batches"] = uff.BatchCenterer()
@@ -105,11 +117,6 @@ def _warn_of_misfit(kind: str, options: Options) -> None:
     warnings.warn(warning, stacklevel=2)
 
 
-def _will_have_gaps(X: MatrixLike, logs: Any) -> bool:
-    zeros_may_be_gaps = logs is not None and logs.missing_values == "auto"
-    return bool(np.isnan(X).any() or (zeros_may_be_gaps and not X.all()))
-
-
 def _seeded(estimator: Any, options: Options) -> Any:
     if "random_state" in estimator.get_params(deep=False):
         estimator.set_params(random_state=options.seed)
@@ -151,7 +158,10 @@ def make_clusterer(options: Options) -> Any:
     if options.clusters != "auto":
         return KMeans(options.clusters, n_init=10, random_state=options.seed)
     return _seeded(
-        uff.QuantumClustering() if options.paper else uff.AutoClustering(), options
+        uff.QuantumClustering(n_components=_PAPER_COMPONENTS)
+        if options.paper
+        else uff.AutoClustering(),
+        options,
     )
 
 
