@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import false_discovery_control, hypergeom
+from scipy.stats import false_discovery_control
 
 from .._utils.checks import check_flag, check_number
 from .._utils.ranking import best_first
-from .._utils.typing import FloatArray, IntArray, Table
+from .._utils.typing import IntArray, Table
+from ._hypergeometric import hypergeometric_tail
 from ._names import as_names, names_by_row
 from ._sets import GeneSets
 
@@ -23,19 +24,6 @@ class EnrichmentTable(Table):
     n_background: int
     n_selected: int
     largest_size: int
-
-
-def hypergeometric_tail(
-    hits: IntArray, sizes: IntArray, n_drawn: int, n_total: int
-) -> FloatArray:
-    """Return P(H >= hits) for H ~ Hypergeometric(n_total, sizes, n_drawn).
-
-    `hits`, `sizes` and the result have shape (n_sets,).
-    """
-    # Thousands of sets share a few pairs of counts, so each pair is computed once.
-    pairs, inverse = np.unique(sizes * (n_drawn + 1) + hits, return_inverse=True)
-    sizes, hits = np.divmod(pairs, n_drawn + 1)
-    return hypergeom.sf(hits - 1, n_total, sizes, n_drawn)[inverse]
 
 
 def as_gene_sets(gene_sets: Mapping[str, Iterable[str]]) -> GeneSets:

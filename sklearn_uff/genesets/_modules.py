@@ -9,12 +9,8 @@ from scipy import sparse
 
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, IntArray
-from ._enrich import (
-    LEAST_SETS_FOR_BACKGROUND,
-    count_members,
-    distinct_genes,
-    hypergeometric_tail,
-)
+from ._enrich import LEAST_SETS_FOR_BACKGROUND, count_members, distinct_genes
+from ._hypergeometric import hypergeometric_tail
 from ._sets import GeneSets
 
 

@@ -10,6 +10,7 @@ from scipy.stats import false_discovery_control, fisher_exact, hypergeom
 
 from sklearn_uff import SAMSelector
 from sklearn_uff.genesets import enrich
+from sklearn_uff.genesets._hypergeometric import hypergeometric_tail
 from tests.gene_sets_data import load_frame, read_with_goatools
 
 SETS = {
@@ -68,20 +69,20 @@ def test_selecting_nothing_or_everything_enriches_nothing(selected):
     assert_array_equal(enrich(selected, BACKGROUND, SETS)["p_value"], [1, 1])
 
 
-@given(st.integers(0))
-def test_p_values_are_fishers(seed):
-    rng, genes = np.random.default_rng(seed), np.arange(30)
-    sets = {size: rng.choice(genes, size, replace=False) for size in (1, 5, 9, 30)}
-    selected = rng.choice(genes, rng.integers(31), replace=False)
-    table = enrich(selected, genes, sets)
-    for set_id, p_value in zip(table["id"], table["p_value"], strict=True):
-        cells = np.zeros((2, 2), int)
-        np.add.at(
-            cells,
-            (1 * np.isin(genes, selected), 1 * np.isin(genes, sets[int(set_id)])),
-            1,
-        )
-        assert_allclose(p_value, fisher_exact(cells, alternative="greater")[1])
+@given(st.sampled_from([1, 7, 300, 30_000]), st.floats(0, 1), st.integers(0))
+def test_tails_agree_with_scipy(n_total, share, seed):
+    rng, n_drawn = np.random.default_rng(seed), round(share * n_total)
+    sizes = np.tile((n_total * rng.random(10) ** 2).round().astype(int), 2)
+    hits = rng.integers(
+        np.maximum(0, sizes + n_drawn - n_total), np.minimum(sizes, n_drawn) + 1
+    )
+    hits[:10] = rng.hypergeometric(sizes[:10], n_total - sizes[:10], n_drawn)
+    assert_allclose(
+        hypergeometric_tail(hits, sizes, n_drawn, n_total),
+        hypergeom.sf(hits - 1, n_total, sizes, n_drawn),
+        rtol=1e-9,
+        atol=1e-300,
+    )
 
 
 @pytest.mark.parametrize(
