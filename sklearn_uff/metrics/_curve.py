@@ -18,6 +18,7 @@ from .._utils.labels import refuse_missing
 from .._utils.ranking import best_first
 from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed, Table
 from ..selection import uff_scores, variance_scores
+from ._score_funcs import for_rows, with_fixed_neighbors
 
 _SIZES = (5, 10, 20, 50, 100, 200, 500, 1000)
 
@@ -77,6 +78,7 @@ def selection_curve(
     A score function that uses `y` is never judged on the samples that it saw. If
     there is one, every scorer ranks the features on a random half of the samples and
     is judged on the other half, `n_repeats` times, so the curves stay comparable.
+    For `uff_scores`, ``n_neighbors="auto"`` is resolved once, on all the samples.
 
     Examples
     --------
@@ -177,10 +179,14 @@ def _rank(
         every_row = slice(None)
         return [every_row], {name: [(every_row, on_all[name])] for name in on_all}
     splits = [units.halves(rng) for _ in range(n_splits)]
-    return [test for _, test in splits], {
-        name: [(test, _ranking(func, X[train], y[train])) for train, test in splits]
-        for name, func in score_funcs.items()
-    }
+    trials = {}
+    for name, func in score_funcs.items():
+        fixed = with_fixed_neighbors(func, X)
+        trials[name] = [
+            (test, _ranking(for_rows(fixed, train), X[train], y[train]))
+            for train, test in splits
+        ]
+    return [test for _, test in splits], trials
 
 
 def _ranking(score_func: Callable[..., Any], X: MatrixLike, y: Any) -> IntArray:

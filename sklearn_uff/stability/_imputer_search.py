@@ -240,6 +240,8 @@ class ImputerSearch(OneToOneFeatureMixin, TransformerMixin, NamedImputersEstimat
             state["imputers"] = published_imputers()
         if state["select_by"] == "nrmse":
             state["selector"] = None  # it was ignored
+        elif state["selector"] is None:
+            state["selector"] = UFFSelector(0.05, n_neighbors=None)
         return state
 
     def __sklearn_tags__(self) -> Tags:

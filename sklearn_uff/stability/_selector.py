@@ -61,7 +61,8 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
     ----------
     selector : estimator, default=None
         Any feature selector, or a Pipeline that ends in one and keeps the features'
-        names. By default ``UFFSelector()``.
+        names. By default ``UFFSelector()``. UFF's ``n_neighbors="auto"`` is resolved
+        once, on the unperturbed data.
     perturbations : {"samples", "values"} or both, default=("samples", "values")
         What is lost. Sparse input takes ``"samples"`` only.
     imputers : dict of transformers, default=None
@@ -355,7 +356,10 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
         self.support_ = self.ranks_ <= max(1, count)
 
     def _selector(self) -> Any:
-        return check_selector(self.selector, default=UFFSelector())
+        default = UFFSelector()
+        if get_config()["enable_metadata_routing"]:
+            default.set_fit_request(batch=True)  # which the user has no way to do
+        return check_selector(self.selector, default)
 
     def _check_params(self) -> tuple[list[str], list[float]]:
         check_number("n_repeats", self.n_repeats, integer=True, at_least=1)
@@ -406,6 +410,8 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
         if "min_replication" in state:
             return state
         state = state | {"min_replication": None, "n_splits": 30, "callback": None}
+        if state["selector"] is None:
+            state["selector"] = UFFSelector(n_neighbors=None)
         if state["imputers"] is None:
             state["imputers"] = published_imputers()
         if "stability_scores_" in state:

@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline
 from .. import impute, preprocessing, selection
 from .._utils.frames import is_dense_frame
 from .._utils.typing import BoolArray, FloatArray, MatrixLike
+from ..metrics._score_funcs import chooses_its_neighbors, with_fixed_neighbors
 from ._parts import last_step, params_named
 
 #: Turns an array back into the kind of dataframe that the user gave.
@@ -117,7 +118,16 @@ class WrappedSelector(Wrapped):
 
         `fitted` is a clone that was fitted to X.
         """
-        return self
+        parts = {f"{key}__": part for key, part in fitted.get_params().items()}
+        fixed = {}
+        for prefix, part in ({"": fitted} | parts).items():
+            if isinstance(part, selection.UFFSelector) and part.n_neighbors == "auto":
+                fixed[f"{prefix}n_neighbors"] = getattr(part, "n_neighbors_", "auto")
+            score_func = getattr(part, "score_func", None)  # as in SelectKBest
+            if part is last_step(fitted) and chooses_its_neighbors(score_func):
+                scored = _input_of_last_step(fitted, self.with_names(X.copy()))
+                fixed[f"{prefix}score_func"] = with_fixed_neighbors(score_func, scored)
+        return replace(self, estimator=clone(self.estimator).set_params(**fixed))
 
     def _on_input_columns(self, fitted: Any, values: Any, fill: Any) -> Any:
         """Carry values for the last step's inputs over to the columns of X."""
@@ -149,6 +159,13 @@ class WrappedSelector(Wrapped):
     def scores(self, fitted: Any) -> FloatArray:
         """Return how a fitted clone rates each column of X; higher is better."""
         return self._on_input_columns(fitted, _own_scores(last_step(fitted)), np.nan)
+
+
+def _input_of_last_step(fitted: Any, X: MatrixLike) -> MatrixLike:
+    if not isinstance(fitted, Pipeline):
+        return X
+    X = fitted[:-1].transform(X) if len(fitted) > 1 else X
+    return _input_of_last_step(fitted[-1], X)
 
 
 def _own_scores(selector: Any) -> FloatArray:

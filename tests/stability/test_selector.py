@@ -352,7 +352,8 @@ def test_sparse_input_is_not_made_dense():
     cells = sparse.random(
         100_000, 200, density=0.005, format="csr", random_state=np.random.default_rng(0)
     )
-    model = quick(UFFSelector(10), perturbations=["samples"], n_repeats=1)
+    papers = UFFSelector(10, n_neighbors=None)
+    model = quick(papers, perturbations=["samples"], n_repeats=1)
     assert peak_megabytes(lambda: model.fit(cells)) < 160 / 4
 
 
