@@ -10,7 +10,7 @@ from .._utils.typing import BoolArray, FloatArray
 from ._arrays import fingerprint, magnitude, zero_filled
 from ._censored_completion import complete_censored
 from ._censored_ridge import fill_new
-from ._censoring import Curve
+from ._censoring import Curve, mean_of_unknown_gap
 from ._safeguards import SafeguardedImputer
 
 #: New samples are regressed on this many training samples at most.
@@ -54,8 +54,8 @@ class CensoredImputer(SafeguardedImputer):
     n_iter_ : int
         The number of steps taken; 1 if the training data has no gaps.
     feature_means_ : ndarray of shape (n_features,)
-        The means of the observed training values. A feature with none is filled with
-        the mean of the matrix.
+        The means of the observed training values. A feature with none has the mean of
+        the matrix, and is filled with that, less what a gap says about a value.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -112,6 +112,7 @@ class CensoredImputer(SafeguardedImputer):
         self.censored_share_, self.detection_limit_, self.n_iter_ = 0.0, -np.inf, 1
         self._curve: tuple[float, ...] = ()
         self._variances: FloatArray = np.empty(0)
+        self._unseen_fill = self._grand_mean
         self._training_fills: dict[str, FloatArray] = {}
         gaps = np.isnan(X)
         self._seen = ~gaps.all(axis=0)
@@ -136,6 +137,7 @@ class CensoredImputer(SafeguardedImputer):
             self._curve, self._variances = tuple(curve), fit.variances
             self.censored_share_ = float(1 - curve.loss / gaps.mean())
             self.detection_limit_ = centre - unit * curve.intercept / curve.slope
+            self._unseen_fill += unit * mean_of_unknown_gap(curve)
         return completed
 
     def _estimate(self, X: FloatArray, gaps: BoolArray) -> FloatArray:
@@ -150,7 +152,7 @@ class CensoredImputer(SafeguardedImputer):
             values[new] = self._fill_new(values[new])
         if self._seen.all():
             return values[gaps]
-        filled = np.tile(self.feature_means_, (len(X), 1))
+        filled = np.full(X.shape, self._unseen_fill)
         filled[:, self._seen] = values
         return filled[gaps]
 

@@ -98,6 +98,12 @@ def gap_moments(
     return gaps.means - k * h, gaps.variances + k * k * h * (a - h)
 
 
+def mean_of_unknown_gap(curve: Curve) -> float:
+    """Return the mean of a gap that nothing predicts, in a typical sample."""
+    gap = Gaps(np.zeros(1, int), np.zeros(1), np.ones(1))
+    return float(gap_moments(gap, curve, Samples(np.zeros(1), np.zeros(1)))[0][0])
+
+
 def chance_of_loss(gaps: Gaps, curve: Curve, samples: Samples) -> FloatArray:
     """Return the probability that each gap is one of the usual random losses."""
     return (

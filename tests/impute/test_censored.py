@@ -87,6 +87,12 @@ def test_a_sample_that_lost_most_values_at_random_is_not_harmed(n_values, traine
     assert fill_error(fitted.transform(X)[0], *cells) <= 1.02 * baseline
 
 
+def test_a_feature_that_no_sample_has_is_filled_below_the_limit():
+    X = draw(12)
+    X[X < 18] = X[:, 0] = np.nan
+    assert CensoredImputer().fit_transform(X)[:, 0].max() < 18
+
+
 def test_a_feature_that_one_class_lacks_is_filled_low_there():
     X = draw(12)
     X[X < 18] = np.nan
