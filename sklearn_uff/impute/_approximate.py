@@ -26,8 +26,6 @@ _TREE_COMPONENTS = 8
 _LEAF_SIZE = 128
 #: The fewest features that each is compared with; twice as many gained under 1%.
 _N_CANDIDATES = 1024
-#: So many comparisons take under 10 ms, so a small search makes them in any case.
-_FREE_COMPARISONS = 2**22
 #: The components are estimated from at least this many features, evenly spread.
 _N_SAMPLED = 512
 
@@ -134,7 +132,7 @@ def nearby_features(
     if len(present) < len(G):
         G = G[present]
     points = Embedding(G, center=True).place(G)
-    n_candidates = max(_N_CANDIDATES, _FREE_COMPARISONS // len(points), 4 * length)
+    n_candidates = max(_N_CANDIDATES, 4 * length)
     neighborhoods = Neighborhoods(points, n_candidates, _LEAF_SIZE)
     points = np.pad(points, [(0, 0), (0, 2)])
 

@@ -1,6 +1,7 @@
 """Small operations on matrices with gaps, which several imputers need."""
 
 import hashlib
+from functools import reduce
 
 import numpy as np
 
@@ -27,10 +28,10 @@ def zero_filled(X: FloatArray) -> FloatArray:
 
 def observed_means(X: FloatArray, axis: int) -> tuple[FloatArray, float]:
     """Return the means along `axis`, and the grand mean that empty ones take."""
-    lines = X if axis == 1 else X.T
-    counts = lines.shape[1] - np.isnan(lines).sum(axis=1, dtype=np.int32)
-    parts = slices(len(lines), 2 * CACHED_NUMBERS // lines.shape[1])
-    totals = np.concatenate([zero_filled(lines[part]).sum(axis=1) for part in parts])
+    counts = X.shape[axis] - np.isnan(X).sum(axis=axis, dtype=np.int32)
+    blocks = slices(len(X), CACHED_NUMBERS // X.shape[1])
+    sums = (zero_filled(X[rows]).sum(axis=axis) for rows in blocks)
+    totals = np.concatenate(list(sums)) if axis == 1 else reduce(np.add, sums)
     grand_mean = float(totals.sum() / max(1, counts.sum()))
     return np.where(counts, totals / np.maximum(counts, 1), grand_mean), grand_mean
 

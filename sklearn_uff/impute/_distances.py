@@ -111,11 +111,11 @@ class Expansion:
         self.noise = np.full(len(G), np.finfo(dtype).tiny * 2**20, dtype)
         for rows in slices(len(G), CACHED_NUMBERS // 2 // G.shape[1]):
             masks, squares, values = self._parts(self.factors[rows])
-            values[:] = centred = zero_filled((G[rows] - centers).astype(dtype))
-            centred *= centred
+            values[:] = centered = zero_filled((G[rows] - centers).astype(dtype))
+            centered *= centered
             masks[:] = self.observed[rows, : self._width]
-            squares[:] = centred if self._width > 1 else centred.sum(1, keepdims=True)
-            self.noise[rows] += self.precision * centred.max(axis=1)
+            squares[:] = centered if self._width > 1 else centered.sum(1, keepdims=True)
+            self.noise[rows] += self.precision * centered.max(axis=1)
 
     def partners(
         self, rows: slice | IntArray, radii: FloatArray | int = 0

@@ -6,7 +6,7 @@ proportion to ``H[m, m]^-1``.
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from ._arrays import CACHED_NUMBERS, locate, magnitude, zero_filled
 _BLOCK_NUMBERS = 8 * CACHED_NUMBERS
 #: So many small matrices are inverted together at full speed.
 _EFFICIENT_ROWS = 96
+#: Up to this size, looping over a matrix costs more than looping across a stack.
+_SMALL = 16
 
 
 class Precision:
@@ -25,8 +27,8 @@ class Precision:
 
     def __init__(self, V: FloatArray, W: FloatArray) -> None:
         self.V, self.W = V, W
-        #: Whether two products with the factors cost less than one with H.
-        self.thin = 2 * V.shape[1] < len(V)
+        #: Whether two narrow products with the factors take less time than one with H.
+        self.thin = 3 * V.shape[1] < len(V)
         self.diagonal = 1 - np.einsum("ij,ij->i", V, W)
 
     @cached_property
@@ -73,6 +75,8 @@ class _Block(NamedTuple):
 
     rows: slice
     columns: IntArray  # of shape (rows, gaps a row)
+    #: "F" for few gaps a row, so that NumPy's inner loops run along the many rows.
+    order: Literal["C", "F"]
 
 
 class GaussianGaps:
@@ -107,9 +111,10 @@ class GaussianGaps:
             for part in slices(stop - start, size):
                 rows = slice(start + part.start, start + part.stop)
                 used = np.arange(counts[rows.stop - 1]) < counts[rows, None]
-                columns = np.full(used.shape, d)
+                order: Literal["C", "F"] = "F" if used.shape[1] <= _SMALL else "C"
+                columns = np.full(used.shape, d, order=order)
                 columns[used] = locate(gaps[rows])[1]
-                self._blocks.append(_Block(rows, columns))
+                self._blocks.append(_Block(rows, columns, order))
             start = stop
 
     def update(self, V: FloatArray, W: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -123,9 +128,12 @@ class GaussianGaps:
         H[-1, -1] = 0  # so that repeated padding gives a block of the identity
 
         def update(block: _Block) -> tuple[FloatArray, FloatArray]:
-            values, columns = self._values[block.rows], block.columns
-            pairs = (columns * len(H))[:, :, None] + columns[:, None]
-            K = H.take(pairs)
+            values, (_, columns, order) = self._values[block.rows], block
+            pairs = np.add(
+                (columns * len(H))[:, :, None], columns[:, None], order=order
+            )
+            inverses = H.take(pairs.ravel(order))
+            K = inverses.reshape(pairs.shape, order=order)
             np.einsum("nii->ni", K)[...] += columns == len(H) - 1
             invert_each(K)
             # The means minimise z'Hz, so one Newton step from the last ones finds them.
@@ -133,8 +141,8 @@ class GaussianGaps:
             slopes = precision.times(values).take(cells)
             values.reshape(-1)[cells] -= np.einsum("nij,nj->ni", K, slopes)
             scatter = values.T @ (values @ precision.V if precision.thin else values)
-            inverses = np.bincount(pairs.ravel(), K.ravel(), H.size)
-            return scatter, np.asarray(inverses, np.float64)
+            spread = np.bincount(pairs.ravel(order), inverses, H.size)
+            return scatter, np.asarray(spread, np.float64)
 
         whole, spread = self._whole_scatter, np.zeros(H.size)
         total = whole @ precision.V if precision.thin else whole.copy()
@@ -210,7 +218,7 @@ def invert_each(A: FloatArray) -> FloatArray:
     twice as slow on a large one. The sizes at which they part were found by timing.
     """
     count, size, _ = A.shape
-    if size > 16 and count * size > 128:
+    if size > _SMALL and count * size > 128:
         # The inverse in four blocks, from the Schur complement of the first.
         a, b = slice(size // 2), slice(size // 2, size)
         U = invert_each(A[:, a, a]) @ A[:, a, b]
@@ -221,7 +229,7 @@ def invert_each(A: FloatArray) -> FloatArray:
         A[:, a, a] += U @ A[:, b, a]
     elif count > _EFFICIENT_ROWS // 2:
         # All the inverses grow together, by one row and column at a time.
-        K = A.T.copy()
+        K = np.ascontiguousarray(A.T)
         for k in range(size):
             u = np.einsum("ijn,jn->in", K[:k, :k], K[k, :k])
             K[k, k] = 1 / (K[k, k] - np.einsum("in,in->n", u, K[k, :k]))

@@ -15,7 +15,7 @@ from ._neighbors import nearest_features
 from ._safeguards import SafeguardedImputer
 
 #: The exact search of 100 samples takes about a second on 15,000 features. Up to 2048
-#: the approximate one compares all the pairs too, and would save a few milliseconds.
+#: it takes a few hundredths, and there is too little to gain from approximating.
 _MOST_EXACT_FEATURES = {"exact": np.inf, "auto": 15_000, "approximate": 2048}
 #: Longer exact lists cost more to sort than a search for each gap that outruns them.
 _LONGEST_LIST = 256
@@ -85,10 +85,11 @@ class FeatureKNNImputer(SafeguardedImputer):
     wins a tie. With ``safeguards=False`` its result on the training matrix is that of
     ``KNNImputer`` on the transpose, apart from ties and gaps with no neighbour.
 
-    `fit` lists neighbours for the features that have gaps in training, and `transform`
-    for any others that it needs. For each such feature, the exact search takes time
-    in proportion to ``n_samples * n_features``. The approximate one takes nearly
-    linear time in all; it averages fewer features where a row lacks most of a list.
+    `fit` lists neighbours for the features that have gaps in training (for all, if
+    most have), and `transform` for any others that it needs. For each feature, the
+    exact search takes time in proportion to ``n_samples * n_features``. The approximate
+    one takes nearly linear time in all, and averages fewer features where a row lacks
+    most of a list.
 
     References
     ----------
@@ -145,14 +146,20 @@ class FeatureKNNImputer(SafeguardedImputer):
 
         k, means, scale = self.n_neighbors, self.feature_means_, magnitude(X)
         self._features = G = np.divide(X.T, scale, order="C")
-        self.centered_ = bool(self.safeguards) and _levels_differ(G, means / scale, k)
+        gaps = np.isnan(X)
+        n_gaps = gaps.sum(axis=1, dtype=np.int32)
+        self.centered_ = bool(self.safeguards) and _levels_differ(
+            G, means / scale, X.size - int(n_gaps.sum()), k
+        )
         if self.centered_:
             G -= means[:, None] / scale
             G /= magnitude(G)
 
-        gaps = np.isnan(X)
-        rate = np.quantile(gaps.sum(axis=1, dtype=np.int32), 0.75) / len(G)
+        rate = np.quantile(n_gaps, 0.75) / len(G)
         self._listed: BoolArray = np.any(gaps, axis=0)
+        if self._listed.mean() > 0.5:
+            # The others cost little now, and would cost every new row a search.
+            self._listed[:] = True
         self._neighbors, self._weights = self._search(self._listed, rate)
 
     def _search(
@@ -224,19 +231,19 @@ class FeatureKNNImputer(SafeguardedImputer):
             return (weights * values).sum(axis=1) / weights.sum(axis=1)
 
 
-def _levels_differ(G: FloatArray, means: FloatArray, k: int) -> bool:
+def _levels_differ(G: FloatArray, means: FloatArray, n_values: int, k: int) -> bool:
     """Whether even the `k` features nearest in level would bias their average.
 
     On a linear scale the most abundant features lie far above all the others.
     """
     levels = np.sort(means)
     biases = levels - uniform_filter1d(levels, min(k, len(G)) + 1 | 1, mode="mirror")
-    squares, n_values = 0.0, 0
+    needed, squares = np.mean(biases**2) * n_values / _TOLERABLE_BIAS, 0.0
     for rows in slices(len(G), CACHED_NUMBERS // G.shape[1]):
-        deviations = np.square(G[rows] - means[rows, None])
-        n_values += deviations.size - int(np.count_nonzero(np.isnan(deviations)))
-        squares += np.fmax(deviations, 0, out=deviations).sum()
-    return bool(np.mean(biases**2) > _TOLERABLE_BIAS * squares / n_values)
+        squares += np.fmax(np.square(G[rows] - means[rows, None]), 0).sum()
+        if squares >= needed:  # on a log scale, the first block settles it
+            return False
+    return True
 
 
 def _reach(k: int, rate: float, n_std: float) -> int:

@@ -38,7 +38,7 @@ class LLSImputer(CompletingImputer):
             1e-6. "auto" tries six values from 0.002 to 3 on the same cells.
         algorithm : {"auto", "exact", "approximate"}, default="auto"
             "exact" ranks all the features as neighbours. "approximate" ranks about 2000
-        likely ones, and lets the average feature stand in for all but the best 100.
+        likely ones, and lets the average feature stand in for all but the best 64.
         "auto" is exact up to 5000 features.
     safeguards : bool, default=True
             Keep the fills within what the data can be, and draw those of a nearly empty

@@ -31,10 +31,10 @@ from ._arrays import (
 )
 
 #: On microarrays these keep the error within 1% of the exact search's.
-_OWN_NEIGHBORS, _N_CANDIDATES = 100, 2048
+_OWN_NEIGHBORS, _N_CANDIDATES = 64, 2048
 #: With fewer samples than this, each neighbour costs less, so both grow, up to
 #: fourfold.
-_USUAL_SAMPLES = 48
+_USUAL_SAMPLES = 64
 #: Leaves are large, so that the gaps of even one row share their candidates.
 _LEAF_SIZE = 512
 #: The numbers in a block's largest array; but BLAS needs a few dozen targets at once.

@@ -16,7 +16,7 @@ block of H that belongs to the row's gaps does as well.
 
 With many gaps in each row those inversions are nearly all the work, yet they give only
 the gaps' covariances, whose correlations change slowly. So the approximate algorithm
-makes them in about one step of ten. In between it rescales them by the diagonal of H,
+makes them in about one step of twelve. In between it rescales them by the diagonal of H,
 and finds the gaps' means by conjugate gradients.
 """
 
@@ -36,8 +36,8 @@ _CHECK_EVERY = 10  # steps between tests of convergence, as published
 #: Most fits converge within this many steps, however many more are allowed.
 _USUAL_STEPS = 200
 #: The prior shrinks a useless component ever faster, so it is dropped once its
-#: variance is this share of the noise's. That moves the fills by 1e-11 and 1e-5 SD.
-_NEGLIGIBLE = {"exact": 1e-8, "approximate": 1e-3}
+#: variance is this share of the noise's. That moves the fills by 1e-10 and 1e-5 SD.
+_NEGLIGIBLE = {"exact": 1e-7, "approximate": 1e-3}
 #: "auto" is exact while a step's inversions take under about 0.1 s, or less time than
 #: the several products that would replace them.
 _QUICK_FLOPS, _PRODUCTS_TO_REPLACE = 4e9, 3
@@ -171,6 +171,6 @@ def _inverting_steps(max_iter: int, algorithm: str) -> Collection[int]:
     if algorithm == "exact":
         return range(1, max_iter + 1)
     steps = [1]
-    while (step := steps[-1] + max(5, steps[-1] // 3)) <= max_iter:
+    while (step := steps[-1] + max(6, steps[-1] // 2)) <= max_iter:
         steps.append(step)
     return steps

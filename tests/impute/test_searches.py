@@ -72,7 +72,7 @@ def test_with_all_features_as_neighbours_the_stand_in_is_exact(make_gappy):
         LLSImputer(2199, shrinkage=0.1, algorithm=algorithm).fit(X).transform(X + 0.1)
         for algorithm in ("exact", "approximate")
     )
-    # The best hundred count twice, which is all that differs.
+    # The best few count twice, which is all that differs.
     assert_allclose(approximate, exact, rtol=0.03)
 
 
