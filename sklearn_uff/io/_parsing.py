@@ -35,7 +35,7 @@ def read_cells(
     titles = header.titles
     notation = _find_notation(source, header, options, values)
     reach = HEAD_COLUMNS if values is None else _LEADING_COLUMNS
-    as_written = {0, *text, *_text_columns(header, reach)}.difference(values or ())
+    as_written = {0, *text, *_text_columns(header, reach).difference(values or ())}
     arrays = source.columns(
         header.start, len(titles), as_written, notation, options.annotation_rows or ()
     )

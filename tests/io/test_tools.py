@@ -261,3 +261,8 @@ def test_a_table_that_only_shares_titles_with_a_tool_stays_plain(write):
     matrix = read_matrix(path, features="rows")
     assert (matrix.format, matrix.feature_names[0]) == ("table", "A")
     assert list(matrix.sample_names) == ["a.bam", "b.bam"]
+
+
+def test_names_stay_text_when_every_column_is_picked(write):
+    path = write(table("Checked=False|False", "Accession=007|NA", "Abundance: F1=5|6"))
+    assert list(read_matrix(path, columns=".").feature_names) == ["007", "NA"]
