@@ -24,6 +24,7 @@ from .selection import UFFSelector as UFFSelector
 from .selection import applicability as applicability
 from .selection import svd_entropy as svd_entropy
 from .selection import uff_scores as uff_scores
+from .single_cell import highly_variable_genes as highly_variable_genes
 from .stability import ImputerSearch as ImputerSearch
 from .stability import PerturbationStability as PerturbationStability
 

@@ -25,10 +25,11 @@ def normalise_in_place(counts):
 
 
 def with_rare_population(counts, seed, share=0.005, n_markers=20, mean_count=5):
-    """Add counts of some randomly chosen genes to a few cells; return the genes too."""
+    """Give a few cells counts of genes that under 5% of cells have; return those too."""
     rng = np.random.default_rng(seed)
     cells = rng.choice(counts.shape[0], round(share * counts.shape[0]), replace=False)
-    markers = rng.choice(counts.shape[1], n_markers, replace=False)
+    seldom = np.flatnonzero(counts[:2000].getnnz(axis=0) < 0.05 * 2000)
+    markers = rng.choice(seldom, n_markers, replace=False)
     added = rng.poisson(mean_count, cells.size * n_markers).astype(np.float32)
     places = np.repeat(cells, n_markers), np.tile(markers, cells.size)
     return counts + sparse.csr_matrix((added, places), counts.shape), markers

@@ -127,3 +127,19 @@ def judge(X, y, scores, *, cells=False):
     sizes = [k for k in (CELL_SIZES if cells else BULK_SIZES) if k <= X.shape[1] / 2]
     lists = [X[:, order[:size]] for size in sizes]
     return np.mean([[rand(kept, y), near(kept, y)] for kept in lists], axis=0)
+
+
+def with_noise_columns(X, count, seed=0):
+    """Append Gaussian columns, as variable as the features are on average."""
+    spread = np.sqrt(X.var(axis=0).mean())
+    noise = np.random.default_rng(seed).normal(0, spread, (len(X), count))
+    return np.hstack([X, noise])
+
+
+def with_batches(X, seed=0):
+    """Deal the samples into three batches, each of which shifts a fifth of features."""
+    rng = np.random.default_rng(seed)
+    batch = rng.permutation(len(X)) % 3
+    shifted = rng.random(X.shape[1]) < 0.2
+    shifts = rng.normal(0, 2 * np.sqrt(X.var(axis=0).mean()), (3, X.shape[1]))
+    return X + (shifts * shifted)[batch], batch

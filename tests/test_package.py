@@ -23,8 +23,8 @@ LAYERS = [
     ["_spectrum"],
     ["selection", "outliers", "impute", "preprocessing", "cluster", "datasets"],
     ["metrics"],
-    ["preparation", "single_cell", "stability", "genesets"],
-    ["plot", "search"],
+    ["preparation", "stability", "genesets"],
+    ["plot", "search", "single_cell"],
     ["app"],
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}

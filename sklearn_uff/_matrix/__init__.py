@@ -4,7 +4,7 @@ from .._utils.frames import is_dask
 from .blocks import Block, BlockResult, Blocks, Cost, RowMap, dense, squared_lengths
 from .first_pass import check_finite, in_safe_range, largest_magnitude, rescaled
 from .items import Items
-from .spectrum import eigenpairs
+from .spectrum import Spectrum, eigenpairs
 from .truncation import leading_components, truncate
 from .validation import check_matrix
 
@@ -15,6 +15,7 @@ __all__ = [
     "Cost",
     "Items",
     "RowMap",
+    "Spectrum",
     "check_finite",
     "check_matrix",
     "dense",

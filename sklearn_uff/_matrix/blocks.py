@@ -176,7 +176,9 @@ class Blocks:
             stored = self.columns.size
         if matrix.dtype != np.float64 or sparse.issparse(matrix) or self.row_map:
             # The blocks are copies.
-            cost = cost._replace(numbers_per_row=max(cost.numbers_per_row, stored))
+            mapped = self.row_map.width if self.row_map else 0
+            widest = max(cost.numbers_per_row, stored, mapped)
+            cost = cost._replace(numbers_per_row=widest)
         n_rows = n_rows if rows is None else rows.size
         parts = slices(n_rows, _rows_per_block(cost, n_rows, stored, stays_sparse))
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from .._utils.frames import is_dask, validate_wide
+from .._utils.frames import is_dask, refuse_anndata, validate_wide
 from .._utils.gaps import unmasked
 from .._utils.typing import MatrixLike
 
@@ -37,6 +37,7 @@ def check_matrix(
         "accept_sparse": ("csr", "csc"),
         "ensure_all_finite": False,
     }
+    refuse_anndata(X)
     X = unmasked(X)
     if is_dask(X):
         _check_dask(X)

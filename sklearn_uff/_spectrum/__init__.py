@@ -6,7 +6,7 @@ computation. docs/mathematics.md has the derivations.
 """
 
 from .add_one import Reference, addition_scores, reference_of
-from .criteria import Criterion, CriterionLike, FirstOrder
+from .criteria import Criterion, CriterionLike, FirstOrder, Remover
 from .cuts import cuts, order_of, rounding
 from .decomposition import Decomposition, check_not_zero, decompose, decompose_items
 from .leave_one_out import removal_scores
@@ -18,6 +18,7 @@ __all__ = [
     "Decomposition",
     "FirstOrder",
     "Reference",
+    "Remover",
     "addition_scores",
     "check_criterion",
     "check_not_zero",

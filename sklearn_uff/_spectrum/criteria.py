@@ -36,8 +36,10 @@ class Criterion(ABC):
     Items are scored literally here. Subclasses that know a formula use it instead.
     """
 
-    #: Whether `remover` is exact, short of a dominant item.
+    #: Whether the scores are exact.
     exact = True
+    #: Whether an item can outweigh all the rest, and must then be scored literally.
+    has_dominant_items = True
 
     def flops(self, rank: int) -> float:
         """Estimate the work of scoring one item from its coordinates."""
@@ -237,7 +239,7 @@ class Custom(Criterion):
 class FirstOrder(Criterion):
     """The published approximation: the eigenvectors stay as an item leaves."""
 
-    exact = False
+    exact = has_dominant_items = False
 
     def __init__(self, criterion: Criterion) -> None:
         self.criterion = criterion

@@ -35,7 +35,10 @@ def removal_scores(items: Items, criterion: Criterion) -> FloatArray:
     spectrum, first = items.spectrum, items.first_pass
     vectors, rank = items.eigenpairs[1], spectrum.values.size
     largest = first.squares.argmax()
-    dominant = criterion.exact and first.squares[largest] > _DOMINANT * items.total
+    dominant = (
+        criterion.has_dominant_items
+        and first.squares[largest] > _DOMINANT * items.total
+    )
 
     remove, flops = criterion.remover(spectrum), criterion.flops(rank)
     if items.on_long_side:

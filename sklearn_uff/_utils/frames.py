@@ -18,6 +18,16 @@ def is_dask(X: object) -> bool:
     return isinstance(X, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
+def refuse_anndata(X: object) -> None:
+    """Name the call that takes an AnnData."""
+    if isinstance(X, getattr(sys.modules.get("anndata"), "AnnData", ())):
+        raise TypeError(
+            "X is an AnnData. To select its genes, call "
+            "sklearn_uff.highly_variable_genes(adata). Estimators take its matrix, "
+            "adata.X."
+        )
+
+
 def take_rows(X: MatrixLike, rows: IntArray) -> MatrixLike:
     """Return some rows of a matrix or a vector, as the same kind of object."""
     frame = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
@@ -40,6 +50,7 @@ def validate_wide(
 
     They take 4 microseconds a column, which is far more than most transforms do.
     """
+    refuse_anndata(X)
     if is_dask(X) and sparse.issparse(X._meta):
         raise TypeError(
             f"{type(estimator).__name__} cannot read a Dask array of sparse chunks. "

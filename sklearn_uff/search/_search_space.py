@@ -53,7 +53,7 @@ def search_space(
     >>> model = Pipeline([("select", UFFSelector()), ("svm", SVC())])
     >>> search_space(model, n_features=80)  # doctest: +NORMALIZE_WHITESPACE
     {'select__n_features_to_select': [10, 20, 50, 80],
-     'select__n_components': [None, 5, 10, 20]}
+     'select__n_neighbors': ['auto', 3, 5, 10]}
     """
     check_option("dialect", dialect, DIALECTS)
     check_number("n_features", n_features, integer=True, at_least=1, also=[None])
@@ -63,7 +63,13 @@ def search_space(
             f"got {estimator!r}."
         )
     params = estimator.get_params(deep=True)
-    parts = {"": estimator} | {f"{name}__": part for name, part in params.items()}
+    # Each imputer that a meta-estimator compares would multiply the space. They can
+    # still be added to it by name.
+    parts = {"": estimator} | {
+        f"{name}__": part
+        for name, part in params.items()
+        if "imputers" not in name.split("__")
+    }
     width = None if n_features is None else int(n_features)
     space = {
         prefix + name: domain

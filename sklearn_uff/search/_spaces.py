@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import sklearn_uff
+
 from ._domains import Domain, Range, Space
 
 _COUNTS = (10, 20, 50, 100, 200, 500)
@@ -16,10 +18,11 @@ def _counts(points: tuple[int, ...], n_features: int | None) -> Domain:
 
 
 def _uff(selector: Any, n_features: int | None) -> Space:
-    space = {
-        "n_features_to_select": _counts(_COUNTS, n_features),
-        "n_components": _COMPONENTS,
-    }
+    space: Space = {"n_features_to_select": _counts(_COUNTS, n_features)}
+    if selector.n_neighbors is None:
+        space["n_components"] = _COMPONENTS
+    else:  # "auto" gives the papers' scores wherever they are worth trying
+        space["n_neighbors"] = ("auto", 3, 5, 10)
     # One feature at a time, these searches take hundreds or thousands of rounds.
     if selector.strategy == "backward":
         space["step"] = (0.05, 0.2)
@@ -39,16 +42,14 @@ def _stability(selector: Any, n_features: int | None) -> Space:
     # Each draw of hidden values costs an imputation with every imputer.
     repeats = 2 if "values" in selector.perturbations else 10
     space: Space = {"n_repeats": (min(selector.n_repeats, repeats),)}
+    space["n_splits"] = (min(selector.n_splits, 10),)
     if selector.n_features_to_select == "auto":
         return space | {"min_stability": Range((0.3, 0.5, 0.7, 0.9))}
     return space | {"n_features_to_select": _counts(_COUNTS, n_features)}
 
 
 def _imputer_search(search: Any, n_features: int | None) -> Space:
-    return {
-        "n_repeats": (min(search.n_repeats, 2),),
-        "select_by": ("similarity", "nrmse"),
-    }
+    return {"n_repeats": (min(search.n_repeats, 2),)}
 
 
 #: By public name, so that asking for one space imports no other estimator. A function
@@ -62,8 +63,13 @@ SPACES: dict[str, Space | Callable[[Any, int | None], Space]] = {
         "contamination": Range((0.01, 0.05, 0.1, 0.2), log=True),
         "n_components": _COMPONENTS,
     },
-    # Its parameters describe the data's scale, and a wrong one does not fit.
+    "DetectionFilter": {"min_samples": Range((1, 3, 6))},
+    # Their parameters describe the data's scale, and a wrong one does not fit.
     "Log2Transformer": {},
+    "SampleNormalizer": {},
+    "BatchCenterer": {},
+    "CensoredImputer": {},
+    "AutoClustering": {},
     "ZeroImputer": {},
     "GrandMeanImputer": {},
     # "auto" is "multiplicative" wherever that model does not explode.
@@ -94,10 +100,7 @@ SPACES: dict[str, Space | Callable[[Any, int | None], Space]] = {
 def space_of(estimator: Any, n_features: int | None) -> Space:
     """Return the estimator's own space, which is empty for another library's."""
     for kind in type(estimator).__mro__:
-        if (
-            kind.__module__.partition(".")[0] == "sklearn_uff"
-            and kind.__name__ in SPACES
-        ):
+        if kind.__name__ in SPACES and kind is getattr(sklearn_uff, kind.__name__):
             space = SPACES[kind.__name__]
             return space(estimator, n_features) if callable(space) else space
     return {}

@@ -6,18 +6,19 @@ import numpy as np
 
 from .._matrix import Blocks, Items, check_finite, largest_magnitude
 from .._resampling.holdout import codes_of
-from .._spectrum import Decomposition, check_not_zero, decompose_items
+from .._spectrum import Criterion, Decomposition, check_not_zero, decompose_items
 from .._utils.checks import check_number
 from .._utils.errors import Parameter, ParameterError
 from .._utils.labels import refuse_missing
 from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed
 from ._diagnostics import scatter_of
-from ._local import draw_sample, premise_holds, smooth
+from ._local import BesideLevel, draw_sample, premise_holds, smooth
 
 # Enough to average the noise away, and few enough to stay within a small class.
 _DEFAULT_NEIGHBORS = 5
-# With fewer, every sample is every other's neighbour.
-_FEWEST_SAMPLES = 4
+# A sample is joined to at most a third of all. Three samples can be scored, as the half
+# of a small study must be, but it takes four for them to form two groups.
+_FEWEST_SAMPLES = 3
 
 
 class Features(NamedTuple):
@@ -28,6 +29,10 @@ class Features(NamedTuple):
     n_neighbors: int | None
     #: Each feature's sum of squared deviations in X, on any common scale.
     scatter: FloatArray
+
+    def criterion(self, criterion: Criterion) -> Criterion:
+        """Return the user's criterion as it applies to these items."""
+        return criterion if self.n_neighbors is None else BesideLevel(criterion)
 
 
 def check_neighbors(n_neighbors: int | str | None) -> None:
@@ -82,7 +87,7 @@ def features_to_score(
         n_neighbors == "auto"
         and exact
         and n_components is None
-        and n_samples >= _FEWEST_SAMPLES
+        and n_samples > _FEWEST_SAMPLES
     )
 
     items = Items(Blocks(X.T, n_jobs))

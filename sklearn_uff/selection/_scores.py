@@ -158,7 +158,7 @@ def uff_scores(
         random_state=random_state,
     )
     warn_if_doubtful(X, features, resolved, n_neighbors)
-    return removal_scores(features.decomposition.items, resolved)
+    return removal_scores(features.decomposition.items, features.criterion(resolved))
 
 
 def applicability(X: MatrixLike) -> float:

@@ -127,7 +127,7 @@ class UFFSelector(MigrationMixin, SupportMixin, BaseEstimator):
     -----
     With ``k = min(X.shape)``, the exact scores take time ``O(k * X.size)``, memory
     ``O(k**2)`` and two passes over X. The other strategies pay that in each round.
-    Local UFF takes two more passes, over at most 10,000 samples, and has ``k <= 301``.
+    Local UFF takes two more passes, over at most 10,000 samples, and has ``k <= 300``.
 
     References
     ----------
@@ -217,6 +217,7 @@ class UFFSelector(MigrationMixin, SupportMixin, BaseEstimator):
         )
         warn_if_doubtful(X, features, criterion, self.n_neighbors)
         decomposition, self.n_neighbors_ = features.decomposition, features.n_neighbors
+        criterion = features.criterion(criterion)
         self.scores_ = scores = removal_scores(decomposition.items, criterion)
         self.entropy_ = decomposition.entropy
         self.applicability_ = applicability_of(scores, features.scatter)

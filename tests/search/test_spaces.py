@@ -118,7 +118,8 @@ def test_nested_estimators_get_their_prefixes():
         "both__stable__n_repeats",
         "both__stable__min_stability",
         "both__stable__selector__n_features_to_select",
-        "both__stable__selector__n_components",
+        "both__stable__selector__n_neighbors",
+        "both__stable__n_splits",
     }
     assert space["both__stable__n_repeats"] == [1]
     assert search_space(SVC()) == {}
@@ -126,7 +127,7 @@ def test_nested_estimators_get_their_prefixes():
 
 def test_only_parameters_that_act_are_tuned():
     space = search_space(PerturbationStability(n_features_to_select=5))
-    assert set(space) == {"n_repeats", "n_features_to_select"}
+    assert set(space) == {"n_repeats", "n_splits", "n_features_to_select"}
     assert "step" not in search_space(UFFSelector())
 
 
@@ -154,9 +155,10 @@ def test_counts_stop_at_the_width_of_the_data(n_features):
 
 
 def test_a_space_is_the_callers_to_change_and_to_pickle():
-    search_space(UFFSelector())["n_components"].clear()
+    search_space(UFFSelector())["n_neighbors"].clear()
     space = pickle.loads(pickle.dumps(search_space(UFFSelector(), "random")))
-    assert space["n_components"] == [None, 5, 10, 20]
+    assert space["n_neighbors"] == ["auto", 3, 5, 10]
+    assert "n_components" in search_space(UFFSelector(n_neighbors=None))
 
 
 def test_bad_arguments():

@@ -70,7 +70,7 @@ def test_the_cell_cycle_data_is_unsuitable(load_matrix):
 
 
 def test_cuts_again_when_the_negative_group_hides_the_cut(load_matrix):
-    selector = UFFSelector().fit(load_matrix("pbmc68k_reduced").X)
+    selector = UFFSelector(n_neighbors=None).fit(load_matrix("pbmc68k_reduced").X)
     assert selector.score_groups_.max() == 0
     assert selector.support_.sum() == 17
     assert selector.selection_threshold_ < selector.threshold_
@@ -79,8 +79,8 @@ def test_cuts_again_when_the_negative_group_hides_the_cut(load_matrix):
 @pytest.mark.parametrize("X", [np.ones((5, 9)), AWKWARD["two identities"], np.eye(30)])
 def test_equal_scores_keep_the_first_feature_and_warn(X):
     with pytest.warns(UserWarning, match="only the best feature is kept"):
-        assert selected(X) == [0]
-    assert selected(X, 3) == [0, 1, 2]
+        assert selected(X, n_neighbors=None) == [0]
+    assert selected(X, 3, n_neighbors=None) == [0, 1, 2]
 
 
 def test_rounding_does_not_break_ties():
@@ -161,17 +161,19 @@ def test_first_order_warns_at_high_entropy(srbct):
     ],
 )
 def test_warns_about_centred_features(srbct, scaler):
+    X = scaler.fit_transform(srbct)
     with pytest.warns(UserWarning, match="centred or standardised"):
-        UFFSelector(5).fit(scaler.fit_transform(srbct))
+        UFFSelector(5, n_neighbors=None).fit(X)
+    assert UFFSelector(5).fit(X).n_neighbors_ == 5
 
 
 def test_warns_about_real_standardised_data(load_matrix):
     with pytest.warns(UserWarning, match="centred or standardised"):
-        UFFSelector(5).fit(load_matrix("tcga_gbm_mirna").X)
+        UFFSelector(5, n_neighbors=None).fit(load_matrix("tcga_gbm_mirna").X)
 
 
 def test_log_ratios_are_not_taken_for_centred(srbct):
-    assert len(selected(np.log2(srbct), 5)) == 5
+    assert len(selected(np.log2(srbct), 5, n_neighbors=None)) == 5
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
@@ -231,8 +233,9 @@ def test_bad_parameters_are_named(name, value):
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array, da.from_array])
-def test_a_pool_too_large_to_copy_is_read_in_place(container, monkeypatch):
-    X, selector = AWKWARD["1e200"], UFFSelector(12, strategy="backward", step=9)
-    expected = selector.fit(X).ranks_
-    monkeypatch.setattr("sklearn_uff._matrix.items._WORTH_COPYING", 0)
-    np.testing.assert_array_equal(selector.fit(container(X)).ranks_, expected)
+def test_a_pool_too_large_to_copy_is_read_in_place(container):
+    X = np.random.default_rng(0).lognormal(size=(20, 240_000)) * 1e200
+    half = np.sort(np.argsort(-uff_scores(X))[:120_000])
+    selector = UFFSelector(120_000, strategy="backward", step=0.5).fit(container(X))
+    best = half[np.argsort(-uff_scores(X[:, half]))[:50]]
+    np.testing.assert_array_equal(selector.ranks_.argsort()[:50], best)

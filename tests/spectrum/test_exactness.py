@@ -1,18 +1,21 @@
 """The fast scores against one SVD for each item."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sklearn_uff import UDOOutlierDetector, svd_entropy, udo_scores, uff_scores
-from sklearn_uff._spectrum import criteria
+import sklearn_uff
+from sklearn_uff import UDOOutlierDetector, svd_entropy, udo_scores
 from sklearn_uff._spectrum.quadrature import rule, sum_of_small_logs
 from tests.matrices import AWKWARD, assert_exact, matrices
 from tests.real_data import SCALES
 from tests.reference import uff as literal
 
 pytestmark = pytest.mark.filterwarnings("ignore:The features look centred")
+uff_scores = partial(sklearn_uff.uff_scores, n_neighbors=None)
 
 
 def head_heavy(p):
@@ -114,8 +117,8 @@ def test_small_logarithms():
     assert (error <= 1e-15 * -exact + (-x[0]) ** 9 / 20_000).all()
 
 
-def test_short_rule_needs_no_nodes_for_the_smallest_eigenvalues():
-    nodes, weights = rule(1, criteria._SHORT_DEPTH, criteria._SHORT_DIGITS)
+def test_a_short_rule_needs_no_nodes_for_the_smallest_eigenvalues():
+    nodes, weights = rule(1, depth=19, digits=10)
     poles = np.exp(-np.linspace(0, 36, 1000))
     integrals = weights @ (poles / np.add.outer(nodes, poles)) ** 2
     np.testing.assert_allclose(integrals, poles, rtol=0, atol=1e-10)

@@ -99,7 +99,7 @@ def test_exact_scores_read_the_data_at_most_twice(dominant):
         return block
 
     lazy = da.from_array(X, chunks=(10, 30)).map_blocks(read, meta=X[:0, :0])
-    selector = UFFSelector(5).fit(lazy)
+    selector = UFFSelector(5, n_neighbors=None).fit(lazy)
     assert sum(reads) == 2 * X.size
     reduced = selector.transform(lazy)
     assert sum(reads) == 2 * X.size
@@ -140,7 +140,7 @@ def test_the_randomised_svd_is_close_and_the_same_for_every_store():
     X = counts(1300, 1050)
     s = leading_components(X, 4)[1]
     values, vectors = np.linalg.eigh(X.T @ X.astype(float))
-    exact = uff_scores((vectors * np.sqrt(np.abs(values)))[:, -4:].T)
+    exact = uff_scores((vectors * np.sqrt(np.abs(values)))[:, -4:].T, n_neighbors=None)
     scores = uff_scores(X, n_components=4)
     np.testing.assert_allclose(s**2, values[:-5:-1], rtol=1e-6)
     np.testing.assert_allclose(scores, exact, atol=1e-3 * np.abs(exact).max())

@@ -59,7 +59,8 @@ def averaging_matrix(neighbors: IntArray) -> Any:
     links = links * (around @ around.T)
     links = links + links.T
     scale = links.sum(axis=1) ** -0.5
-    return links * scale * scale[:, None]
+    W = links * scale * scale[:, None]
+    return W.tocsr() if sparse.issparse(W) else W
 
 
 def covering(points: FloatArray, count: int) -> IntArray:

@@ -1,14 +1,11 @@
 """The matrix that local UFF scores."""
 
-import math
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from ..._matrix import Block, BlockResult, Blocks, Cost, RowMap, dense, squared_lengths
+from ..._matrix import Block, BlockResult, Blocks, Cost, RowMap, dense
 from ..._utils.typing import FloatArray
 from .deviations import (
     Batches,
@@ -22,13 +19,10 @@ from .sample import Sample
 
 # Ten for each component of the graph. The time of the scores grows with its square.
 _MOST_ROWS = 300
-# UFF rejects the first component, so a constant row is added to be that component. With
-# this many times the sum of squares of the rest, it is as dominant as the level of
-# logged intensities.
-_LEVEL_WEIGHT = 30
-# A smoothed matrix of up to 32 MB is kept. A larger one would be a second copy of a
-# wide X, so each pass makes its blocks anew.
-_WORTH_KEEPING = 2**22
+# A smoothed matrix is kept if it has up to 32 MB, or up to 128 MB and under a quarter
+# of the samples. Any other would be a second copy of a wide X, so each pass makes its
+# blocks anew.
+_SMALL, _LARGE, _MUCH_FEWER = 2**22, 2**24, 4
 
 
 class Smoothed(NamedTuple):
@@ -49,8 +43,8 @@ class _Smoother(NamedTuple):
     #: `averages` of the brightness and of each batch's ones: (1 + n_batches, n_rows).
     offsets: FloatArray
 
-    def apply(self, level: float, block: Block) -> FloatArray:
-        """Return ``weight * (W W (c - slope * brightness), level)`` for each row c.
+    def apply(self, block: Block) -> FloatArray:
+        """Return ``weight * W W (c - slope * brightness)`` for each feature c of C.
 
         The slope is the feature's own, kept between 0 and 1, so that a feature which
         does not follow the brightness is not made to.
@@ -63,19 +57,13 @@ class _Smoother(NamedTuple):
         smoothed -= removed @ self.offsets
         weights = feature_weights(self.batches.scatter(block, sums), self.floor)
         smoothed *= weights[:, None]
-        smoothed[:, -1] = level
         return smoothed
 
 
 def _smoother(deviations: Deviations, n_neighbors: int) -> _Smoother:
     points = directions(deviations.coordinates)
     W = averaging_matrix(nearest(points, n_neighbors))
-    n = len(points)
-    if sparse.issparse(W):
-        rows = W.tocsr()[covering(points, min(n, _MOST_ROWS))] @ W
-        averages = sparse.vstack([rows, sparse.csr_array((1, n))], format="csr")
-    else:
-        averages = np.vstack([W @ W, np.zeros(n)])  # the last row is left for the level
+    averages = (W if len(points) <= _MOST_ROWS else W[covering(points, _MOST_ROWS)]) @ W
     batches, brightness = deviations.batches, deviations.brightness
     offsets = np.vstack([averages @ brightness, batches.sums(averages).T])
     return _Smoother(averages, batches, brightness, deviations.floor, offsets)
@@ -85,29 +73,15 @@ def _as_columns(block: Block) -> BlockResult:
     return None, block.T
 
 
-def _sum_of_squares(block: Block) -> BlockResult:
-    return squared_lengths(block).sum(), None
-
-
 def smooth(sample: Sample, n_neighbors: int) -> Smoothed | None:
-    """Return S with its constant row, transposed. None if nothing in X varies."""
+    """Return S, with its features as rows. None if nothing in X varies."""
     if (deviations := measure_deviations(sample)) is None:
         return None
     smoother = _smoother(deviations, n_neighbors)
     n_features, n_samples = deviations.features.shape
     width = smoother.averages.shape[0]
-
-    def lazily(level: float) -> Blocks:
-        row_map = RowMap(partial(smoother.apply, level), width)
-        return replace(deviations.features, row_map=row_map)
-
-    def level_for(total: float) -> float:
-        return math.sqrt(_LEVEL_WEIGHT * total / n_features) or 1.0
-
-    cost = Cost(2 * smoother.averages.size, width)
-    if n_features * width > _WORTH_KEEPING and n_samples < 4 * width:
-        total = lazily(0).fold(_sum_of_squares, cost)[0]
-        return Smoothed(lazily(level_for(total)), deviations.scatter)
-    S = lazily(0).fold(_as_columns, cost)[1]
-    S[-1] = level_for(squared_lengths(S.T).sum())
-    return Smoothed(Blocks(S.T, sample.features.n_jobs), deviations.scatter)
+    S = replace(deviations.features, row_map=RowMap(smoother.apply, width))
+    if n_features * width <= (_LARGE if n_samples > _MUCH_FEWER * width else _SMALL):
+        columns = S.fold(_as_columns, Cost(2 * smoother.averages.size))[1]
+        S = Blocks(columns.T, S.n_jobs)
+    return Smoothed(S, deviations.scatter)
