@@ -113,7 +113,7 @@ def plots() -> None:
 
 
 def pages() -> None:
-    """Photograph the example's report, and the web page on a server of our own."""
+    """Photograph the tumours' report, and the web page on a server of our own."""
     from playwright.sync_api import sync_playwright
 
     command = [sys.executable, "-m", "sklearn_uff.app"]
@@ -128,8 +128,11 @@ def pages() -> None:
             browser = playwright.chromium.launch(
                 executable_path=shutil.which("chromium"), args=offline
             )
-            subprocess.run([*command, "demo", "-o", folder, "--quiet"], check=True)
-            page = browser.new_page(viewport={"width": 1060, "height": 820})
+            table = Path(folder, "srbct.csv")
+            load_srbct(as_frame=True).data.rename_axis("sample").to_csv(table)
+            flags = ["--features", "columns", "--clusters", "auto", "-o", folder]
+            subprocess.run([*command, "analyze", table, *flags], check=True)
+            page = browser.new_page(viewport={"width": 1060, "height": 980})
             page.goto(Path(folder, "report.html").as_uri())
             page.screenshot(path=IMAGES / "report.png")
 
@@ -137,8 +140,9 @@ def pages() -> None:
             page.goto(server.stdout.readline().split()[2])
             page.get_by_text("Upload a matrix").wait_for()
             page.click("#example")
+            page.locator("#preview").get_by_text("83 samples").first.wait_for()
             page.click("#run")
-            page.frame_locator("iframe").locator("#scores").wait_for()
+            page.frame_locator("iframe").locator("#scores").wait_for(timeout=120_000)
             page.mouse.move(0, 0)
             page.wait_for_timeout(1500)  # for the progress bar to fade
             page.screenshot(path=IMAGES / "web-page.png")

@@ -23,6 +23,9 @@ from ..selection import MissingRateFilter
 from ._options import IMPUTERS, KINDS
 from ._result import ENRICHMENT_FDR, MIN_SET_SIZE, Result
 
+#: Sound samples' levels differ by this factor, so a smaller one explains no flag.
+_NOTABLE_RATIO = 1.4
+
 
 def _some(count: Any, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
@@ -124,19 +127,22 @@ def _(step: Log2Transformer, result: Result) -> str:
 
 @_step.register
 def _(step: BatchCenterer, result: Result) -> str:
-    return f"Gave each feature the same mean in all {len(step.batches_):,} batches."
+    return f"Gave each feature the same mean in the {len(step.batches_):,} batches."
 
 
 def describe_reasons(result: Result, row: int) -> str:
     """Say why a sample is flagged, in words that follow its name."""
     profile = result.profile
-    level = f"it has {2 ** profile.levels[row]:.2g} times the median sample's level"
+    ratio = 2 ** profile.levels[row]
+    level = f"it has {ratio:.2g} times the median sample's level"
+    # UDO can find a signal weak or strong where the total in the file is ordinary.
+    weak = level if ratio < 1 / _NOTABLE_RATIO else "its signal is unusually weak"
+    strong = level if ratio > _NOTABLE_RATIO else "its signal is unusually strong"
     missing = profile.sample_missing
     words = {
         "dead": "is dead: its values do not vary",
-        # UDO also finds a signal that is weak or strong around an ordinary mean.
-        "dim": f"is dim: {level}" if profile.levels[row] < -0.5 else "is dim",
-        "bright": f"is bright: {level}" if profile.levels[row] > 0.5 else "is bright",
+        "dim": f"is dim: {weak}",
+        "bright": f"is bright: {strong}",
         "pattern": "has a pattern unlike the other samples'",
         "many gaps": f"has many gaps: {missing[row]:.0%} of its values, against "
         f"{np.median(missing):.0%} in the median sample",

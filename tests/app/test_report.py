@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64decode
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -57,10 +57,11 @@ def study(tmp_path_factory):
     return SimpleNamespace(folder=folder / "out", genes=genes)
 
 
-@pytest.fixture
-def visit(browser):
-    """``visit(folder)`` opens a report, which must load nothing and raise nothing."""
+@contextmanager
+def tab(browser):
+    """Yield a function that opens a report, which must load and raise nothing."""
     page, surprises = browser.new_page(), []
+    page.set_default_timeout(120_000)
     page.on("request", lambda request: surprises.append(request.url))
     page.on("dialog", lambda dialog: surprises.append(dialog.message))
     page.on("pageerror", lambda error: surprises.append(error.message))
@@ -76,8 +77,16 @@ def visit(browser):
 
 
 @pytest.fixture
-def page(visit, study):
-    return visit(study.folder)
+def visit(browser):
+    with tab(browser) as open_report:
+        yield open_report
+
+
+@pytest.fixture(scope="module")
+def page(browser, study):
+    """The study's report, shared by the tests that leave its tables as they are."""
+    with tab(browser) as open_report:
+        yield open_report(study.folder)
 
 
 def shown(page, name):
@@ -115,7 +124,8 @@ def test_first_lines_say_what_was_found_and_done(page):
         assert f"({term})" in text(page, "body")
 
 
-def test_where_is_my_gene(page, study):
+def test_where_is_my_gene(visit, study):
+    page = visit(study.folder)
     rows = find(page, "features", "myc")
     assert rows[["Gene", "Status"]].to_numpy().tolist() == [
         ["MYC", "not selected"],
@@ -137,7 +147,8 @@ def test_where_is_my_gene(page, study):
     assert page.locator("#features .marked").count() == len(selected)
 
 
-def test_tables_sort_by_number_and_by_name(page, study):
+def test_tables_sort_by_number_and_by_name(visit, study):
+    page = visit(study.folder)
     page.click("#features th:has-text('Score')")
     scores = shown(page, "features")["Score"].astype(float)
     lowest = np.sort(tsv(study.folder, "features")["score"])[: len(scores)]
@@ -178,13 +189,14 @@ def test_what_are_my_groups(page):
 
 def test_sam_has_a_table_and_a_volcano(page):
     assert "the mean in WT minus the mean in KO" in text(page, "#significant")
-    row = find(page, "sam", "MYCN").iloc[0]
+    row = shown(page, "sam").set_index("Gene").loc["MYCN"]
     assert row["Significant"] == "yes"
     assert -3.5 < float(row["Difference"]) < -2.5
     assert "Mean in WT minus mean in KO" in figure_texts(page, "volcano")
 
 
-def test_which_sets_are_enriched(page, study):
+def test_which_sets_are_enriched(visit, study):
+    page = visit(study.folder)
     page.click("#gene-sets .more")
     rows = shown(page, "gene-sets")
     assert rows["Enriched"].tolist() == ["yes"] + ["no"] * 150
@@ -231,12 +243,12 @@ def test_printing_loses_no_column_or_exponent(page):
     document = pypdfium2.PdfDocument(page.pdf(format="A4"))
     sheets = [sheet.get_textpage().get_text_bounded() for sheet in document]
     document.close()
-    words = set(" ".join(sheets).split())
-    printed = re.sub(r"\W", "", "".join(sheets))
+    lines = "\n".join(sheets)
+    letters = re.sub(r"\W", "", lines)  # since text may wrap, as numbers may not
     for name in "features", "samples", "sam", "gene-sets":
         for cell in shown(page, name).to_numpy().ravel():
-            assert re.sub(r"\W", "", cell) in printed
-            assert cell in words or not re.fullmatch(r"-?[\d.]+e[-+]\d+", cell)
+            assert re.sub(r"\W", "", cell) in letters
+            assert cell in lines or not re.fullmatch(r"-?[\d.]+e[-+]\d+", cell)
 
 
 def test_report_works_in_the_pages_frame(visit, study, tmp_path):

@@ -126,7 +126,7 @@ def test_a_name_is_nearest_to_its_own_point():
 
 
 def test_second_cut_is_drawn_where_it_made_the_selection(load_matrix):
-    selector = UFFSelector().fit(load_matrix("pbmc68k_reduced").X)
+    selector = UFFSelector(n_neighbors=None).fit(load_matrix("pbmc68k_reduced").X)
     display = plot.ScoreDisplay.from_estimator(selector)
     assert display.cuts_[-1].get_ydata()[0] == selector.selection_threshold_
     assert display.points_[0].get_label() == "Selected (17)"
