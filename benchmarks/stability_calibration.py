@@ -11,7 +11,7 @@ from sklearn.feature_selection import SelectKBest
 
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.real_data import SCALES, load_matrix
-from tests.stability.calibration import judge_list, regrets
+from tests.stability.calibration import judge_list, regret
 from tests.stability.paper import MOST_STABLE
 
 from .harness import print_table, run_parts
@@ -69,18 +69,14 @@ def imputer_search() -> None:
     """The winner's error on values that it never saw, over the best candidate's."""
 
     def row(name: str, X: Any) -> list[str]:
-        criteria = "nrmse", "similarity"
-        cells = [*regrets(X, 0.1, criteria), *regrets(X, 0.4, criteria)]
+        by_paper = regret(X, 0.4, select_by="similarity", n_repeats=2)
+        cells = [regret(X, 0.1), regret(X, 0.4), by_paper]
         return [name, *(f"{ratio:.2f} ({winner})" for winner, ratio in cells)]
 
     matrices = {name: load_matrix(name).X for name in SCALES}
     matrices["noise"] = np.random.default_rng(0).normal(size=(30, 1000))
     matrices["planted"] = make_expression(30, 1000, random_state=0).data
-    header = [
-        f"{rate} gaps, {by}"
-        for rate in ("10%", "40%")
-        for by in ("nrmse", "similarity")
-    ]
+    header = ["10% gaps", "40% gaps", "40% gaps, by similarity"]
     print_table(["Data", *header], (row(*item) for item in matrices.items()))
 
 

@@ -31,16 +31,13 @@ def judge_list(X, y=None, selector=None, seed=0):
     )
 
 
-def regrets(X, rate, criteria=("nrmse",), **options):
-    """Make gaps, and return each criterion's winner with its error over the best."""
+def regret(X, rate, **options):
+    """Make gaps, and return the search's winner with its true error over the best."""
     hidden = draw_hidden(~np.isnan(X), rate, np.random.default_rng(0))
     with_gaps, params = np.where(hidden, np.nan, X), ImputerSearch().get_params()
     errors = {}
     for name in ["knn", "weighted_average", "grand_mean"]:
         filled = clone(params[f"imputers__{name}"]).fit_transform(with_gaps)
         errors[name] = np.linalg.norm((filled - X)[hidden])
-    search = ImputerSearch(random_state=0, **options)
-    winners = [
-        search.set_params(select_by=by).fit(with_gaps).best_name_ for by in criteria
-    ]
-    return [(name, errors[name] / min(errors.values())) for name in winners]
+    winner = ImputerSearch(random_state=0, **options).fit(with_gaps).best_name_
+    return winner, errors[winner] / min(errors.values())

@@ -18,7 +18,7 @@ from sklearn_uff import (
 )
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.conformance import conformance_checks
-from tests.stability.calibration import regrets
+from tests.stability.calibration import regret
 
 X = make_expression(30, 150, missing_rate=0.02, random_state=0).data
 CANDIDATES = {"zero": ZeroImputer(), "knn": FeatureKNNImputer()}
@@ -106,8 +106,7 @@ def test_a_longer_list_does_not_win_by_similarity():
 
 @pytest.mark.parametrize("name", ["ups1_spikein_lfq", "spellman800"])
 def test_an_imputer_does_not_win_by_its_artefacts(load_matrix, name):
-    ((_, regret),) = regrets(load_matrix(name).X, 0.4, n_repeats=2)
-    assert regret <= 1.1
+    assert regret(load_matrix(name).X, 0.4, n_repeats=2)[1] <= 1.1
 
 
 def test_a_selector_adds_columns_but_the_error_still_decides():
