@@ -183,7 +183,10 @@ def _perturb(run: Run, result: Result) -> None:
     script = run.script
     selector = clone(result.selector).set_params(n_jobs=None, verbose=False)
     stability = run.declare(
-        "stability", _estimators.make_stability(selector, result.X, run.options)
+        "stability",
+        _estimators.make_stability(
+            selector, result.X, run.options, is_linear=result.is_linear
+        ),
     )
     # Batches are centred after the gaps are filled, and must stay centred.
     has_gaps = script.get("with_gaps") is not None and run.dataset.batches is None

@@ -44,14 +44,14 @@ def find_kind(X: MatrixLike, dataset: Dataset, options: Options) -> DataKind:
     return kind
 
 
-def zeros_are_gaps(X: FloatArray, kind: str) -> bool:
-    """Tell whether `X` has zeros that the usual steps for its kind take as gaps."""
-    if X.all():
-        return False
+def gap_marker(X: FloatArray, kind: str) -> float | None:
+    """Return the value in `X`, besides NaN, that the usual steps take as a gap."""
     if kind == "intensities":
-        return not (X < 0).any()  # a zero among negative values was measured
-    imputer = uff.make_preparation(X, kind=kind).named_steps.get("impute")
-    return imputer is not None and imputer.missing_values == 0
+        marker = np.nan if (X < 0).any() else 0  # among negatives, zero was measured
+    else:
+        imputer = uff.make_preparation(X, kind=kind).named_steps.get("impute")
+        marker = np.nan if imputer is None else imputer.missing_values
+    return marker if np.equal(X, marker).any() else None
 
 
 def make_pipeline(
@@ -64,7 +64,8 @@ def make_pipeline(
         if options.max_missing is not None:
             steps["gaps"] = uff.MissingRateFilter(max_missing_rate=options.max_missing)
         if np.isnan(X).any():
-            steps["impute"] = make_imputer(options)
+            is_linear = kind != "logs" and "log" not in steps
+            steps["impute"] = _make_imputer(options, is_linear=is_linear)[1]
         if has_batches:
             steps["batches"] = uff.BatchCenterer()
     steps["select"] = _make_selector(X.shape[0], options)
@@ -123,14 +124,17 @@ def _seeded(estimator: Any, options: Options) -> Any:
     return estimator
 
 
-def imputer_name(options: Options) -> str:
-    """Return the key in IMPUTERS of the imputer that was chosen, or is the default."""
-    return options.imputer or ("knn" if options.paper else "censored")
-
-
-def make_imputer(options: Options) -> Any:
-    """Return the imputer."""
-    return _seeded(getattr(uff, IMPUTERS[imputer_name(options)][0])(), options)
+def _make_imputer(options: Options, *, is_linear: bool) -> tuple[str, Any]:
+    """Return the imputer, and its key in IMPUTERS."""
+    # On a linear scale the published KNN finds no neighbour for an abundant feature.
+    published = "weighted_average" if is_linear else "knn"
+    name = options.imputer or (published if options.paper else "censored")
+    imputer = _seeded(getattr(uff, IMPUTERS[name][0])(), options)
+    if options.paper:
+        rules = {"safeguards": False, "algorithm": "exact"}
+        known = imputer.get_params(deep=False)
+        imputer.set_params(**{key: rules[key] for key in rules.keys() & known})
+    return name, imputer
 
 
 def _make_selector(n_samples: int, options: Options) -> Any:
@@ -165,7 +169,9 @@ def make_clusterer(options: Options) -> Any:
     )
 
 
-def make_stability(selector: Any, X: MatrixLike, options: Options) -> Any:
+def make_stability(
+    selector: Any, X: MatrixLike, options: Options, *, is_linear: bool
+) -> Any:
     """Return the perturbation protocol for this selector."""
     fewest = MIN_SAMPLES if selector.n_neighbors is None else _FEWEST_FOR_LOCAL
     stability = uff.PerturbationStability(
@@ -178,7 +184,7 @@ def make_stability(selector: Any, X: MatrixLike, options: Options) -> Any:
         stability.set_params(min_replication=None)
     if sparse.issparse(X):
         return stability.set_params(perturbations=["samples"])
-    name, imputer = imputer_name(options), make_imputer(options)
+    name, imputer = _make_imputer(options, is_linear=is_linear)
     if name == "knn" and not options.paper:
         imputer.set_params(algorithm="approximate")  # as the protocol's own default
     return stability.set_params(imputers={name: imputer})

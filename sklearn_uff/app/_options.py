@@ -285,7 +285,7 @@ class Options:
     imputer: str | None = _option(
         Group.PREPARING,
         "Fill gaps from",
-        "by default the censored model or, as in the papers, the nearest features",
+        "by default the censored model, which learns how far a gap means too low",
         choices={name: fill for name, (_, fill) in IMPUTERS.items()},
         parameters=["imputers"],
     )

@@ -37,6 +37,8 @@ class Result:
     #: For each feature of the dataset, why it was not scored, or "".
     set_aside: NDArray[Any]
     n_filled: int
+    #: Whether `X` holds no logarithms.
+    is_linear: bool
     #: The paper's verdict on the applicability, or None where it does not hold.
     suits_uff: bool | None = None
     depth: Depth | None = None

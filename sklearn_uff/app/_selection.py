@@ -61,6 +61,7 @@ def fit_pipeline(run: Run) -> Result:
         kept=script["columns"].value,
         set_aside=set_aside,
         n_filled=n_filled,
+        is_linear=kind.kind != "logs" and "log" not in pipeline.named_steps,
     )
     _judge_selection(result, kind.kind)
     return result
@@ -79,7 +80,7 @@ def _drop_flagged_features(run: Run) -> Any:
 
 
 def _follow_kind(run: Run, kind: DataKind) -> None:
-    """Warn of an unclear kind. Make gaps of zeros here, so all counts agree."""
+    """Warn of an unclear kind. Make all gaps NaN here, so their counts agree."""
     script, dataset = run.script, run.dataset
     if kind.unclear:
         doubt = ParameterWarning(f"{kind} Set ", Parameter("kind"), " to settle it.")
@@ -88,11 +89,11 @@ def _follow_kind(run: Run, kind: DataKind) -> None:
         if kind.kind != "intensities":
             return
         script["X"] = script["X"].toarray()
-    if _estimators.zeros_are_gaps(script["X"].value, kind.kind):
+    if (marker := _estimators.gap_marker(script["X"].value, kind.kind)) is not None:
         X, data = script["X"], dense(dataset.data)
-        script["X"] = script.use(np.where)(script.use(np.equal)(X, 0), np.nan, X)
-        origin = [*dataset.origin, "Took the zeros for gaps."]
-        data = np.where(data == 0, np.nan, data)
+        script["X"] = script.use(np.where)(script.use(np.equal)(X, marker), np.nan, X)
+        origin = [*dataset.origin, f"Took each {marker:g} for a gap."]
+        data = np.where(data == marker, np.nan, data)
         run.dataset = replace(dataset, data=data, origin=origin)
 
 
@@ -123,8 +124,7 @@ def _fit_step(run: Run, name: str) -> None:
 def _judge_selection(result: Result, kind: str) -> None:
     """Add the paper's verdict where it holds, and for counts the share of depth."""
     options, selector = result.options, result.selector
-    is_logged = kind == "logs" or "log" in result.pipeline.named_steps
-    if selector.n_neighbors_ is None and not is_logged:
+    if selector.n_neighbors_ is None and result.is_linear:
         if selector.applicability_ >= _APPLICABLE_BELOW:
             result.suits_uff = False
         elif result.dataset.is_example:
@@ -133,5 +133,5 @@ def _judge_selection(result: Result, kind: str) -> None:
             result.suits_uff = True
     if options.cpm or kind in _estimators.COUNTS:
         totals = result.profile.totals
-        depth = np.log1p(np.maximum(totals, 0)) if is_logged else totals
+        depth = totals if result.is_linear else np.log1p(np.maximum(totals, 0))
         result.depth = depth_dependence(result.X, selector.support_, depth)

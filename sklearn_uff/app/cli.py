@@ -138,7 +138,9 @@ def _demo(args: argparse.Namespace) -> None:
     if args.output is None:
         print_demo()
         return
-    options = Options(paper=True, stability=True, repeats=5, clusters="auto", jobs=1)
+    options = Options(
+        paper=True, imputer="knn", stability=True, repeats=5, clusters="auto", jobs=1
+    )
     with claim_folder(args.output, overwrite=args.overwrite):
         write_report(load_example, options, args.output, quiet=args.quiet)
 

@@ -12,7 +12,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.io import mmread
 
-from sklearn_uff import UDOOutlierDetector, UFFSelector, make_preparation
+from sklearn_uff import (
+    FeatureKNNImputer,
+    UDOOutlierDetector,
+    UFFSelector,
+    WeightedAverageImputer,
+    make_preparation,
+)
 from sklearn_uff.app._folder import SCRIPT
 from sklearn_uff.app._markers import cluster_markers
 from sklearn_uff.app._profile import depth_dependence
@@ -115,6 +121,20 @@ def test_an_unclear_kind_names_the_flag(analyze, frame, capsys):
     assert "--kind" in printed.err
     assert analyze(frame, "--kind", "intensities", "--overwrite") == 0
     assert "--kind" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("flags", "imputer"),
+    [([], WeightedAverageImputer()), (["--log"], FeatureKNNImputer(algorithm="exact"))],
+)
+def test_the_papers_imputer_suits_the_scale(analyze, frame, flags, imputer):
+    frame = 100 * 2**frame
+    frame.iloc[3:6, 1] = np.nan
+    assert analyze(frame, "--paper", *flags) == 0
+    X = np.log2(frame.T) if flags else frame.T
+    if "safeguards" in imputer.get_params():
+        imputer.set_params(safeguards=False)
+    assert_allclose(repeat()["X"], imputer.fit_transform(X))
 
 
 def test_every_option_at_once_is_repeatable(analyze, frame):
