@@ -23,6 +23,7 @@ from sklearn_uff._resampling.hiding import draw_hidden
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct
 from tests.memory import peak_megabytes
+from tests.real_data import load_matrix
 
 from .harness import print_table, race, run_parts, seconds
 
@@ -166,12 +167,14 @@ def corners() -> Rows:
         (neighbors, (12, 500_000), 0.01),
         (bayesian, (12, 500_000), 0.01),
         (local, (64, 40_000), 0.05),
-        (bayesian, (700, 765), 0.2),
         *((imputer, (12, 150), 0.05) for imputer in LEARNERS),
     ]:
         job = partial(imputer().fit_transform, hide(low_rank(*shape), rate))
         (time,) = race(job, budget=0.3, at_least=1)
         yield [imputer.__name__, f"{shape[0]} x {shape[1]}", f"{rate:.0%}", time]
+    cells = hide(load_matrix("pbmc68k_reduced").X, 0.2)
+    job = partial(bayesian().fit_transform, cells)
+    yield [bayesian.__name__, "pbmc68k_reduced", "20%", seconds(job)]
     peer = partial(KNNImputer(n_neighbors=10).fit_transform, hide(low_rank(12, 150)).T)
     yield ["KNNImputer on the transpose", "12 x 150", "5%", *race(peer, budget=0.3)]
 

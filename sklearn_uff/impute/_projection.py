@@ -7,6 +7,7 @@ from .._utils.progress import progress
 from .._utils.typing import FloatArray
 from ._arrays import magnitude, zero_filled
 
+#: Eight to a decade, from no shrinkage to nearly all, in units of the mean eigenvalue.
 _PENALTIES = np.logspace(-10, 3, 105)
 
 
@@ -24,12 +25,18 @@ def project(
         filled[gaps] = means[gaps] + _regress(row - means, basis, gram)
         return filled
 
-    rows = map_blocks(fill, list(X), n_jobs)
+    flops = len(X) * (4 * basis.size + 20 * len(basis) ** 3)
+    rows = map_blocks(fill, list(X), n_jobs, flops)
     return np.array(list(progress(rows, "Samples", verbose=verbose, total=len(X))))
 
 
 def _regress(row: FloatArray, basis: FloatArray, gram: FloatArray) -> FloatArray:
-    """Predict the gaps, with an intercept and the likeliest of the penalties."""
+    """Predict the gaps, with an intercept and the likeliest of the penalties.
+
+    With B the `basis` of shape (n_samples, n_features), `gram` its B B', and B and the
+    row y centred on the observed features o, the weights of the samples are
+    ``(B[:, o] B[:, o]' + penalty I)^-1 B[:, o] y[o]``.
+    """
     gaps = np.isnan(row)
     n_observed = len(row) - np.count_nonzero(gaps)
     level = row[~gaps].mean()
@@ -40,8 +47,8 @@ def _regress(row: FloatArray, basis: FloatArray, gram: FloatArray) -> FloatArray
 
     # The rows of the basis add up to zero, so the observed part follows from the rest.
     at_gaps = basis[:, gaps]
-    centres = -at_gaps.sum(axis=1) / n_observed
-    observed_gram = gram - at_gaps @ at_gaps.T - n_observed * np.outer(centres, centres)
+    centers = -at_gaps.sum(axis=1) / n_observed
+    observed_gram = gram - at_gaps @ at_gaps.T - n_observed * np.outer(centers, centers)
     spectrum, vectors = np.linalg.eigh(observed_gram)
     spectrum = np.maximum(spectrum, 0)
     loadings = basis @ y @ vectors
@@ -53,4 +60,4 @@ def _regress(row: FloatArray, basis: FloatArray, gram: FloatArray) -> FloatArray
     # Where too little is observed to tell the penalties apart, take a strong one.
     deviances -= 0.1 * np.log(_PENALTIES)
     weights = vectors @ (loadings / (spectrum + penalties[deviances.argmin()]))
-    return level + scale * (weights @ at_gaps - weights @ centres)
+    return level + scale * (weights @ at_gaps - weights @ centers)

@@ -16,8 +16,8 @@ block of H that belongs to the row's gaps does as well.
 
 With many gaps in each row those inversions are nearly all the work, yet they give only
 the gaps' covariances, whose correlations change slowly. So the approximate algorithm
-makes them in about one step of twelve. In between it rescales them by the diagonal of H,
-and finds the gaps' means by conjugate gradients.
+makes them in about one step of twelve. In between it rescales them by the diagonal of
+H, and finds the gaps' means by conjugate gradients.
 """
 
 from collections.abc import Collection
@@ -36,8 +36,8 @@ _CHECK_EVERY = 10  # steps between tests of convergence, as published
 #: Most fits converge within this many steps, however many more are allowed.
 _USUAL_STEPS = 200
 #: The prior shrinks a useless component ever faster, so it is dropped once its
-#: variance is this share of the noise's. That moves the fills by 1e-10 and 1e-5 SD.
-_NEGLIGIBLE = {"exact": 1e-7, "approximate": 1e-3}
+#: variance is this share of the noise's. The fills then move by less than that.
+_NEGLIGIBLE = {"exact": 1e-8, "approximate": 1e-3}
 #: "auto" is exact while a step's inversions take under about 0.1 s, or less time than
 #: the several products that would replace them.
 _QUICK_FLOPS, _PRODUCTS_TO_REPLACE = 4e9, 3
@@ -119,6 +119,7 @@ def _iterate(
     )
 
     spectrum, vectors = np.linalg.eigh(Z.T @ Z / (N - 1))
+    del Z  # the iteration has its own copy
     spectrum = np.maximum(spectrum, 0)
     least_noise = 1e-10 * spectrum.sum()
     W = vectors[:, -q:] * np.sqrt(spectrum[-q:])
