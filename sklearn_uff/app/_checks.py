@@ -10,6 +10,10 @@ from ._dataset import Dataset, check_annotation
 from ._estimators import MIN_SAMPLES
 from ._options import Options
 
+_CLASSES = "labels of at least two classes, and more samples than classes"
+_DENSE = "a dense matrix: the zeros of a sparse one must stay zeros"
+_UNBATCHED = "a dense matrix, or no batches: a sparse one cannot be centred as a whole"
+
 
 def check_request(dataset: Dataset, options: Options) -> None:
     """Require a matrix that can be analysed, and options that suit it."""
@@ -39,17 +43,22 @@ def check_request(dataset: Dataset, options: Options) -> None:
     check_n_jobs(options.jobs)
 
     fewest = MIN_SAMPLES + (1 if options.paper else 2)
-    in_sparse_batches = dataset.batches is not None and sparse.issparse(dataset.data)
+    n_classes = 0 if dataset.labels is None else len(set(dataset.labels))
+    is_sparse = sparse.issparse(dataset.data)
+    in_sparse_batches = is_sparse and dataset.batches is not None
     conflicts = [
         (options.stability and n_samples < fewest, "stability", f"{fewest} samples"),
         (options.sam and dataset.labels is None, "sam", Parameter("labels")),
-        (options.sam and in_sparse_batches, "sam", "dense or unbatched data"),
-        (options.paper and in_sparse_batches, "paper", "dense or unbatched data"),
+        (options.sam and in_sparse_batches, "sam", _UNBATCHED),
+        (options.paper and in_sparse_batches, "paper", _UNBATCHED),
+        (is_sparse and (options.floor or 0) > 0, "floor", _DENSE),
+        (is_sparse and options.pseudocount not in (None, 1), "pseudocount", _DENSE),
+        (options.sam and not 1 < n_classes < n_samples, "sam", _CLASSES),
         (options.go and len(options.go) != 2, "go", "an OBO file and a GAF file"),
         (
             options.stability and in_sparse_batches,
             "stability",
-            "dense or unbatched data",
+            _UNBATCHED,
         ),
     ]
     for is_unmet, option, need in conflicts:

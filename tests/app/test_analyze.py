@@ -281,7 +281,7 @@ def test_depth_share_is_the_mean_squared_correlation(container):
 @pytest.mark.parametrize(
     "flags", ["--stability --repeats 2 --jobs 1", "--batch-column run --clusters auto"]
 )
-def test_sparse_h5ad_stays_sparse(tmp_path, monkeypatch, flags):
+def test_sparse_h5ad_stays_sparse(tmp_path, monkeypatch, capsys, flags):
     from anndata import AnnData
 
     monkeypatch.chdir(tmp_path)
@@ -290,6 +290,8 @@ def test_sparse_h5ad_stays_sparse(tmp_path, monkeypatch, flags):
     cells.obs["run"] = pd.Categorical(list("xy" * 8))
     cells.write_h5ad("in.h5ad")
     command = f"analyze in.h5ad -o out --log --select 6 {flags}"
+    assert main([*command.split(), "--floor", "1"]) == 1
+    assert "--floor needs a dense matrix" in capsys.readouterr().err
     assert main(command.split()) == 0
     best = table("features").index[:6].astype(int)
     reduced = mmread("out/reduced.mtx").toarray()

@@ -105,6 +105,12 @@ def test_errors_are_one_line_and_leave_nothing(analyze, frame, capsys, flags, wo
     assert os.listdir() == ["in.csv"]
 
 
+def test_one_class_cannot_be_compared(analyze, frame, capsys):
+    Path("y.txt").write_text("liver\n" * 12)
+    assert analyze(frame, "--labels", "y.txt", "--sam") == 1
+    assert "--sam needs labels of at least two classes" in capsys.readouterr().err
+
+
 def test_labels_on_another_sheet(tmp_path, frame, capsys):
     book, groups = tmp_path / "in.xlsx", list("ab" * 6)
     with pd.ExcelWriter(book) as writer:
