@@ -129,7 +129,7 @@ def clusters() -> None:
         "QuantumClustering": QuantumClustering(),
         "QuantumClustering, published": QuantumClustering(n_components=5),
     }
-    sizes, n_runs = (6, 20, 60), 40
+    sizes, n_runs = (6, 20, 60), 20
 
     def noise(kind: str) -> Iterator[str]:
         yield kind
@@ -143,7 +143,7 @@ def clusters() -> None:
         yield f"{n_classes} classes"
         for method in methods.values():
             share = partial(calibration.share_recovered, method)
-            yield _percents(*(share(n, n_classes, n_runs // 4) for n in sizes))
+            yield _percents(*(share(n, n_classes, n_runs // 2) for n in sizes))
 
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         print_table(["Noise", *methods], map(tuple, map(noise, calibration.NOISE)))

@@ -138,7 +138,7 @@ def learn_norms(
     deviation = _median(varying) ** 0.5 if varying.size else 0.0
     alive = np.flatnonzero(~_dead(measures, deviation, n_features))
     if alive.size < n_samples:
-        measures = Measures(*(v if v is None else v[alive] for v in measures))
+        measures = Measures(*(own[alive] for own in measures if own is not None))
 
     # Five samples of middling level show the kind of values, without another pass.
     offsets = np.abs(measures.means - (mean := _median(measures.means)))

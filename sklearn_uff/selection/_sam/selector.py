@@ -184,20 +184,7 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         refuse_missing("y", y)
         X, y = validate_wide(self, X, y, accept_sparse="csr", ensure_min_samples=3)
         self.classes_, labels = _encode_classes(y)
-        if self.paired:
-            samples = groupwise = tested = paired_design(X, *find_pairs(labels, groups))
-            labellings = swap_pairs(tested.labels.size, self.n_permutations, rng)
-        else:
-            samples = groupwise = unpaired_design(X, labels)
-            blocks = None
-            if groups is not None:
-                averages, labels, blocks = average_groups(X, labels, groups)
-                groupwise = unpaired_design(averages, labels)
-            labellings = shuffle_labels(labels, self.n_permutations, rng, blocks)
-            as_given = self.equal_var or blocks is not None
-            tested = groupwise if as_given else equalise_variances(groupwise)
-        if not tested.varies.any():
-            raise ValueError("No feature of X differs between the samples compared.")
+        samples, groupwise, tested, labellings = self._designs(X, labels, groups, rng)
         announce_if_long(
             _seconds(tested, len(labellings)) * (1 + (tested is not groupwise)),
             "SAM",
@@ -233,6 +220,26 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         shortfall = max(0, self.min_features_to_select - self.support_.sum())
         self.support_[order[~self.support_[order]][:shortfall]] = True
         return self
+
+    def _designs(
+        self, X: MatrixLike, labels: IntArray, groups: Any, rng: np.random.Generator
+    ) -> tuple[Design, Design, Design, IntArray]:
+        """Return the design as given, by group and as tested, and the labellings."""
+        if self.paired:
+            samples = groupwise = tested = paired_design(X, *find_pairs(labels, groups))
+            labellings = swap_pairs(tested.labels.size, self.n_permutations, rng)
+        else:
+            samples = groupwise = unpaired_design(X, labels)
+            blocks = None
+            if groups is not None:
+                averages, labels, blocks = average_groups(X, labels, groups)
+                groupwise = unpaired_design(averages, labels)
+            labellings = shuffle_labels(labels, self.n_permutations, rng, blocks)
+            as_given = self.equal_var or blocks is not None
+            tested = groupwise if as_given else equalise_variances(groupwise)
+        if not tested.varies.any():
+            raise ValueError("No feature of X differs between the samples compared.")
+        return samples, groupwise, tested, labellings
 
     def _check_parameters(self) -> None:
         check_number("fdr", self.fdr, at_least=0, at_most=1)
