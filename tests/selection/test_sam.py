@@ -329,7 +329,7 @@ def test_the_calls_are_the_q_values_under_the_fdr(seed, n_changed, fdr):
     assert 0 < sam.q_values_.min() <= sam.q_values_.max() <= 1
     assert_array_equal(sam.q_values_, fit(X, y).q_values_)
     assert_array_equal(sam.significant_, sam.q_values_ <= fdr)
-    if 0 < fdr < 1:
+    if 0 < fdr < 1 and (sam.tested_statistics_ == sam.statistics_).all():
         row = sam.delta_table_["delta"] == sam.delta_
         assert sam.significant_.sum() == sam.delta_table_["n_called"][row][0]
 
@@ -359,9 +359,21 @@ def test_evening_out_the_variances_is_sam_on_rebuilt_data(convert):
     sam, samr = fit(convert(X), y), fit(X, y, equal_var=True)
     literal = fit(reference.with_equal_variances(X, y, ratio), y, equal_var=True)
     assert_allclose(sam.tested_statistics_, literal.statistics_, atol=1e-9)
-    assert_allclose(sam.q_values_, literal.q_values_)
+    assert_allclose(sam.q_values_, np.maximum(literal.q_values_, samr.q_values_))
     assert_allclose(sam.statistics_, samr.statistics_, atol=1e-9)
     assert_allclose(sam.samr_q_values_, samr.samr_q_values_)
+
+
+def test_evening_out_adds_calls_only_where_the_larger_class_is_noisier(load_matrix):
+    X, y = unequal((30, 10), 2, 1000, 50, seed=0)
+    calls = [
+        fit(X, y, equal_var=flag).significant_[:50].sum() for flag in (False, True)
+    ]
+    assert calls[0] > calls[1] + 10
+    X = load_matrix("golub72", log=True).X
+    for seed in range(5):
+        data = planted_in(X, 6, 0, 0.0, seed)
+        assert (fit(*data).q_values_ >= fit(*data, equal_var=True).q_values_).all()
 
 
 def test_equal_variances_are_left_alone_even_when_mostly_zero():

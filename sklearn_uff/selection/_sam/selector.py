@@ -22,7 +22,7 @@ from .fdr import analyse
 from .groups import average_groups, find_pairs
 from .labellings import shuffle_labels, swap_pairs
 from .statistic import observed_scores
-from .variances import equalise_variances
+from .variances import equalise_variances, shuffling_overstates_chance
 
 # The time to score and sort one feature under one labelling, and to add one value to
 # one of its contrasts, on an ordinary core.
@@ -196,6 +196,13 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         by_samr = calls = analyse(groupwise, labellings, self.fdr, self.fdr_quantile)
         if tested is not groupwise:
             calls = analyse(tested, labellings, self.fdr, self.fdr_quantile)
+        if not shuffling_overstates_chance(tested):
+            # The variances may differ only by the luck of a few samples. Evening them
+            # out then favours the true labels, so a call has to hold both ways.
+            calls = calls._replace(
+                q_values=np.maximum(calls.q_values, by_samr.q_values),
+                unrivalled=calls.unrivalled & by_samr.unrivalled,
+            )
         statistics, self.s0_ = by_samr.statistics, by_samr.s0
         if samples is not groupwise:
             scores, fudge = observed_scores(samples)

@@ -12,6 +12,9 @@ from .design import Design, Mixing, class_means, helmert_contrasts, sum_of_squar
 
 # A ratio under this changes the false discovery rate too little to depart from samr.
 _HARMLESS_RATIO = 1.1
+# Shuffling overstates chance if the class means vary less than this share of what the
+# pooled variance predicts.
+_OVERSTATED = 0.8
 # The evidence for unequal variances, in standard errors over the features.
 _EVIDENT = 3
 # With fewer features, that standard error is itself unreliable.
@@ -85,3 +88,11 @@ def equalise_variances(design: Design) -> Design:
             scales, (design.contrasts.T @ to_contrasts - np.diag(scales)) / counts
         ),
     )
+
+
+def shuffling_overstates_chance(evened: Design) -> bool:
+    """Tell whether the larger classes were clearly the noisier before evening out."""
+    if evened.mixing is None:
+        return False
+    others = 1 - np.bincount(evened.labels) / evened.labels.size
+    return bool(np.average(evened.mixing.scales**-2, weights=others) < _OVERSTATED)
