@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from sklearn_uff import UFFSelector, uff_scores
+from sklearn_uff._matrix import leading_components
 from sklearn_uff._utils.typing import FloatArray
 from tests.memory import peak_megabytes
 
@@ -45,7 +46,7 @@ def sparse_exact() -> None:
     floor = gram + seconds(partial(np.linalg.eigh, blocked_gram(X[:5000])))
     rows = []
     for matrix in X, X.tocsc():
-        fit = partial(UFFSelector().fit, matrix)
+        fit = partial(UFFSelector(n_neighbors=None).fit, matrix)
         ours = seconds(fit)
         rows.append([matrix.format, ours, ours / floor, peak_megabytes(fit)])
     print_table(["100000 x 3000", "s", "Ours / floor", "MB"], rows)
@@ -61,6 +62,16 @@ def sparse_truncated() -> None:
         ours = seconds(fit)
         rows.append([matrix.format, ours, ours / peer, peak_megabytes(fit)])
     print_table(["100000 x 20000", "s", "Ours / randomized_svd", "MB"], rows)
+
+
+def sparse_float32() -> None:
+    """The same in float32, against four power iterations, with the variance kept."""
+    X = cells(40_000, 12_000).astype(np.float32)
+    peer = partial(randomized_svd, X, 50, n_iter=4, random_state=0)
+    theirs, ours = race(peer, partial(UFFSelector(n_components=50).fit, X), at_least=2)
+    kept = [np.square(X @ Vt.T).sum() for *_, Vt in (leading_components(X, 50), peer())]
+    header = ["s", "Ours / randomized_svd", "Sum of squares kept, ours / theirs"]
+    print_table(header, [[ours, ours / theirs, f"{kept[0] / kept[1]:.4f}"]])
 
 
 def blocked_floor(X: FloatArray) -> None:
@@ -108,4 +119,4 @@ def cluster() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(sparse_exact, sparse_truncated, disk, cluster)
+    run_parts(sparse_exact, sparse_truncated, sparse_float32, disk, cluster)

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 from sklearn.neighbors import LocalOutlierFactor
 
-from sklearn_uff import UDOOutlierDetector, UFFSelector, explain_outliers
+from sklearn_uff import UDOOutlierDetector, UFFSelector
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.memory import peak_megabytes
+from tests.raised_features import explanation_hits
 from tests.reference import uff as literal
 
 from .harness import Job, print_table, race, run_parts, seconds
@@ -102,18 +103,6 @@ def memory() -> None:
         peak = peak_megabytes(partial(estimator.fit, X))
         rows.append([estimator, peak, peak / (X.nbytes / 1e8)])
     print_table(["Estimator", "MB", "% of X"], rows)
-
-
-def explanation_hits(height: float, repeats: int = 40) -> float:
-    """Raise 20 features of an SRBCT sample by `height` SD; count them in the top 20."""
-    rng, X = np.random.default_rng(0), load_srbct().data
-    hits = []
-    for row in rng.choice(len(X), repeats, replace=False):
-        raised, spiked = rng.choice(X.shape[1], 20, replace=False), X.copy()
-        spiked[row, raised] += height * X[:, raised].std(axis=0)
-        top = np.argsort(-np.abs(explain_outliers(spiked, [row])[0]))[:20]
-        hits.append(np.isin(top, raised).sum())
-    return float(np.mean(hits))
 
 
 def explanation() -> None:

@@ -25,7 +25,7 @@ def normalise_in_place(counts):
 
 
 def with_rare_population(counts, seed, share=0.005, n_markers=20, mean_count=5):
-    """Give a few cells counts of genes that under 5% of cells have; return those too."""
+    """Give a few cells counts of genes that few others have; return those genes too."""
     rng = np.random.default_rng(seed)
     cells = rng.choice(counts.shape[0], round(share * counts.shape[0]), replace=False)
     seldom = np.flatnonzero(counts[:2000].getnnz(axis=0) < 0.05 * 2000)

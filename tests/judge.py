@@ -137,9 +137,12 @@ def with_noise_columns(X, count, seed=0):
 
 
 def with_batches(X, seed=0):
-    """Deal the samples into three batches, each of which shifts a fifth of features."""
+    """Deal the samples into three batches, each of which shifts a fifth of features.
+
+    The shifts are 1.5 times the features' SD, which hides the classes altogether.
+    """
     rng = np.random.default_rng(seed)
     batch = rng.permutation(len(X)) % 3
     shifted = rng.random(X.shape[1]) < 0.2
-    shifts = rng.normal(0, 2 * np.sqrt(X.var(axis=0).mean()), (3, X.shape[1]))
+    shifts = rng.normal(0, 1.5 * np.sqrt(X.var(axis=0).mean()), (3, X.shape[1]))
     return X + (shifts * shifted)[batch], batch

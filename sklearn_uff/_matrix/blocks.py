@@ -104,6 +104,8 @@ class Blocks:
     exponent: int = 0
     columns: IntArray | None = None
     row_map: RowMap | None = None
+    #: The type of the blocks of a sparse matrix.
+    sparse_dtype: type = np.float64
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -144,7 +146,7 @@ class Blocks:
     def _cut(
         self, matrix: MatrixLike, rows: slice | IntArray, stays_sparse: bool
     ) -> Block:
-        """Make the block, in float64, of some rows of a matrix that is at hand."""
+        """Make the block of some rows of a matrix that is at hand."""
         if self.columns is None:
             block = matrix[rows]
         elif isinstance(rows, slice):
@@ -152,7 +154,7 @@ class Blocks:
         else:
             block = matrix[np.ix_(rows, self.columns)]
         if sparse.issparse(block):
-            block = sparse.csr_array(block, dtype=np.float64)
+            block = sparse.csr_array(block, dtype=self.sparse_dtype)
             if self.exponent:
                 block.data = np.ldexp(block.data, -self.exponent)
             block = block if stays_sparse else block.toarray()

@@ -1,19 +1,30 @@
 """The leading components of a matrix, for when the rest is noise or out of reach."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from .._utils.checks import make_rng
+from .._utils.parallel import slices
 from .._utils.typing import FloatArray, MatrixLike, Seed
 from .blocks import Block, BlockResult, Blocks, Cost
 from .first_pass import FirstPass, first_pass, gram_product
 from .items import Items
 from .spectrum import eigenpairs
 
+# As in scikit-learn's randomised SVD: the spare directions speed up the wanted ones.
 _OVERSAMPLES = 10
-_PASSES = 6
+# Four passes are as accurate as scikit-learn's five, since every iterate is kept. Data
+# in float64 gets six.
+_PASSES, _FLOAT32_PASSES = 6, 4
+# Up to this side, and wherever the passes would span a quarter of it, the exact
+# decomposition is the quicker.
+_EXACT_SIDE, _EXACT_OVER_SPAN = 1000, 4
+# Products with a matrix whose sum of squares is within this factor of 1 fit in float32.
+_FLOAT32_RANGE = 1e25
 
 
 class Truncation(NamedTuple):
@@ -44,7 +55,7 @@ class Truncation(NamedTuple):
 
 
 def _apply_gram(probe: FloatArray, block: Block) -> BlockResult:
-    return gram_product(block, probe), None
+    return gram_product(block, probe).astype(np.float64, copy=False), None
 
 
 def _orthonormal(
@@ -64,26 +75,40 @@ def _block_krylov(
 ) -> tuple[FirstPass, FloatArray, FloatArray]:
     """Find the leading eigenpairs by a randomised block Krylov method.
 
-    It makes the same passes as power iteration but keeps every iterate, and so is
-    much closer when the spectrum falls slowly.
+    For the (side, side) Gram matrix G and a random (side, width) block R, it finds
+    the eigenpairs of G within the span of ``R, G R, G G R, ...``. Power iteration
+    makes the same passes but keeps only the last, and so is much further off when the
+    spectrum falls slowly.
     """
-    side = min(items.n_items, items.dimension)
-    basis = np.empty((side, _PASSES * width), order="F")
-    projected = np.zeros((_PASSES * width, _PASSES * width))
+    side, blocks = min(items.n_items, items.dimension), items.long_side
+    single = blocks.matrix.dtype == np.float32
+    n_passes = _FLOAT32_PASSES if single else _PASSES
+    basis = np.empty((side, n_passes * width), order="F")
+    images = np.empty_like(basis)
     image: FloatArray = rng.standard_normal((side, width))
-    for start in range(0, _PASSES * width, width):
-        stop = start + width
-        basis[:, start:stop] = probe = _orthonormal(image, basis[:, :start], rng)
-        if start == 0:
-            first = first_pass(items.long_side, by_row=items.on_long_side, probe=probe)
-            image = first.product
+    first: FirstPass | None = None
+    if single and sparse.issparse(blocks.matrix):  # float32 halves the work
+        first = first_pass(blocks, by_row=items.on_long_side, probe=image[:, :0])
+        blocks = first.blocks
+        if 1 / _FLOAT32_RANGE < first.squares.sum() < _FLOAT32_RANGE:
+            blocks = replace(blocks, sparse_dtype=np.float32)
+    for part in slices(n_passes * width, width):
+        basis[:, part] = probe = _orthonormal(image, basis[:, : part.start], rng)
+        if first is None:
+            first = first_pass(blocks, by_row=items.on_long_side, probe=probe)
+            image, blocks = first.product, first.blocks
         else:
-            image = first.blocks.fold(
-                partial(_apply_gram, probe),
+            image = blocks.fold(
+                partial(_apply_gram, probe.astype(blocks.sparse_dtype, copy=False)),
                 Cost(4 * probe.size, width, probe.size),
             )[0]
-        projected[start:stop, :stop] = image.T @ basis[:, :stop]  # the lower triangle
-    values, vectors = eigenpairs(projected)
+        images[:, part] = image
+    assert first is not None
+    values, vectors = eigenpairs(images.T @ basis)
+    if single:  # Nystrom's approximation gains half a pass from the last images
+        basis = images @ (vectors / np.sqrt(values))
+        values, vectors = eigenpairs(basis.T @ basis)
+        vectors = vectors / np.sqrt(values)
     return first, values[:width], basis @ vectors[:, :width]
 
 
@@ -96,7 +121,7 @@ def truncate(items: Items, n_components: int, random_state: Seed = None) -> Trun
     side = min(items.n_items, items.dimension)
     n_components = min(n_components, side)
     width = n_components + _OVERSAMPLES
-    if side <= max(1000, 4 * _PASSES * width):
+    if side <= max(_EXACT_SIDE, _EXACT_OVER_SPAN * _PASSES * width):
         first, (values, vectors) = items.first_pass, items.eigenpairs
     else:
         rng = make_rng(0 if random_state is None else random_state)

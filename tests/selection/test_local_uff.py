@@ -91,7 +91,7 @@ def test_strategies_search_the_smoothed_matrix(strategy, criterion):
 
 def test_n_components_truncates_the_smoothed_matrix():
     X = planted()
-    U, s, Vt = np.linalg.svd(smoothed(X), full_matrices=False)
+    _, s, Vt = np.linalg.svd(smoothed(X), full_matrices=False)
     expected = exact_scores(s[:4, None] * Vt[:4])
     assert_close(uff_scores(X, n_neighbors=5, n_components=4), expected)
 
@@ -224,5 +224,5 @@ def test_planted_batches_on_real_data(name, data_folder):
 
 
 def test_a_rare_population_among_many_cells(data_folder):
-    counts, markers = cells.with_rare_population(cells.resampled_counts(12_000), 0)
+    counts, markers = cells.with_rare_population(cells.resampled_counts(6000), 0)
     assert UFFSelector().fit(cells.normalise_in_place(counts)).support_[markers].all()

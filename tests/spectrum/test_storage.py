@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
 
 from sklearn_uff import UDOOutlierDetector, UFFSelector, udo_scores, uff_scores
 from sklearn_uff._matrix import leading_components
@@ -155,3 +156,13 @@ def test_components_beyond_the_rank_are_zero(shape):
     U, s, Vt = leading_components(X, 5)
     np.testing.assert_allclose(U * s @ Vt, X, atol=1e-12)
     assert s[3:].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("scale", [1, 1e30])
+def test_float32_is_as_accurate_as_scikit_learns_randomised_svd(scale):
+    X = counts(1300, 1050).astype(np.float32)
+    exact = np.sqrt(np.linalg.eigvalsh(X.T @ X.astype(float))[:-21:-1])
+    peer = randomized_svd(X, 20, n_iter=4, random_state=0)[1]
+    ours = leading_components(sparse.csr_array(X * np.float32(scale)), 20)[1] / scale
+    assert np.abs(ours - exact).sum() < np.abs(peer - exact).sum()
+    np.testing.assert_allclose(ours, leading_components(X, 20)[1], rtol=1e-5)

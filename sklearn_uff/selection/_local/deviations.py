@@ -128,16 +128,19 @@ def _exact_components(gram: FloatArray, batches: Batches) -> tuple[FloatArray, .
 def _shortlist_components(
     deviations: Deviations, fourth_moments: FloatArray
 ) -> tuple[FloatArray, ...]:
-    """Return the same, roughly, from the features with the largest fourth moments.
+    """Return the same, roughly, from some of the features, standardised.
 
-    Unlike the variance, that moment is large for the markers of a rare population.
+    They are those whose deviations are largest when they occur, by
+    ``sum(c**4) / sum(c**2)``. Unlike the variance, that is large for the markers of a
+    rare population.
     """
-    chosen = np.sort(best_first(fourth_moments, 1e-9 * fourth_moments)[:_SHORTLIST])
     batches, floor = deviations.batches, deviations.floor
+    sizes = fourth_moments / (deviations.scatter + floor)
+    chosen = np.sort(best_first(sizes, 1e-9 * sizes)[:_SHORTLIST])
 
     def scaled(block: Block) -> BlockResult:
         block = without_offset(block)
-        weights = feature_weights(batches.scatter(block), floor) / floor**0.25
+        weights = feature_weights(batches.scatter(block), floor) ** 2
         columns = batches.centred(dense(block.T))
         columns -= deviations.brightness[:, None]
         columns *= weights

@@ -50,28 +50,35 @@ def averaging_matrix(neighbors: IntArray) -> Any:
     n, k = neighbors.shape
     places = np.repeat(np.arange(n), k), neighbors.ravel()
     if n <= _MOST_FOR_DENSE:
-        links, identity = np.zeros((n, n)), np.eye(n)
+        links = np.zeros((n, n))
         links[places] = 1
-    else:
-        links = sparse.csr_array((np.ones(n * k), places), shape=(n, n))
-        identity = sparse.eye_array(n, format="csr")
-    around = links + identity
-    links = links * (around @ around.T)
+        around = links + np.eye(n)
+        links *= around @ around.T
+    else:  # among many equal samples that product would be dense
+        around = sparse.csr_array((np.ones(n * k), places), shape=(n, n))
+        around += sparse.eye_array(n, format="csr")
+        shared = (around[places[0]] * around[places[1]]).sum(axis=1)
+        links = sparse.csr_array((shared, places), shape=(n, n))
     links = links + links.T
     scale = links.sum(axis=1) ** -0.5
     W = links * scale * scale[:, None]
     return W.tocsr() if sparse.issparse(W) else W
 
 
-def covering(points: FloatArray, count: int) -> IntArray:
-    """Choose `count` rows, each the least similar to those before it.
+def representatives(coordinates: FloatArray, count: int) -> IntArray:
+    """Choose `count` samples, in ascending order, so that every population has some.
 
-    A uniform draw would miss a rare population; this reaches every one.
+    A uniform draw would miss a rare one. Up to half are the extremes of each
+    component, which gives a small population that has a component the voice of a large
+    one. Each of the rest is the least similar to all those before it.
     """
-    chosen = np.empty(count, dtype=np.intp)
-    closest = (points @ points.mean(axis=0)).astype(np.float32) - 2
+    n, rank = coordinates.shape
+    points, closest = directions(coordinates), np.zeros(n, dtype=np.float32)
+    sizes = np.abs(coordinates).astype(np.float32)
+    order = np.argsort(-sizes, axis=0, kind="stable")
+    extremes = np.unique(order[: count // 2 // max(rank, 1)])
     for place in range(count):
-        chosen[place] = row = closest.argmin()
+        row = extremes[place] if place < extremes.size else closest.argmin()
         np.maximum(closest, (points @ points[row]).astype(np.float32), out=closest)
         closest[row] = np.inf
-    return np.sort(chosen)
+    return np.flatnonzero(np.isinf(closest))

@@ -14,7 +14,7 @@ from .deviations import (
     measure_deviations,
     without_offset,
 )
-from .graph import averaging_matrix, covering, directions, nearest
+from .graph import averaging_matrix, directions, nearest, representatives
 from .sample import Sample
 
 # Ten for each component of the graph. The time of the scores grows with its square.
@@ -61,9 +61,11 @@ class _Smoother(NamedTuple):
 
 
 def _smoother(deviations: Deviations, n_neighbors: int) -> _Smoother:
-    points = directions(deviations.coordinates)
-    W = averaging_matrix(nearest(points, n_neighbors))
-    averages = (W if len(points) <= _MOST_ROWS else W[covering(points, _MOST_ROWS)]) @ W
+    coordinates = deviations.coordinates
+    rows = W = averaging_matrix(nearest(directions(coordinates), n_neighbors))
+    if len(coordinates) > _MOST_ROWS:
+        rows = W[representatives(coordinates, _MOST_ROWS)]
+    averages = rows @ W
     batches, brightness = deviations.batches, deviations.brightness
     offsets = np.vstack([averages @ brightness, batches.sums(averages).T])
     return _Smoother(averages, batches, brightness, deviations.floor, offsets)
