@@ -46,7 +46,10 @@ def plots() -> None:
     srbct = load_srbct(as_frame=True)
     X, labels = srbct.data, srbct.target_names[srbct.target]
     selector = UFFSelector().fit(X)
-    detector = UDOOutlierDetector().fit(X)
+    faulty = X.copy()
+    faulty.iloc[20] /= 5
+    faulty.iloc[55] = np.random.default_rng(0).permutation(X.iloc[55])
+    detector = UDOOutlierDetector().fit(faulty)
     stable = PerturbationStability(n_repeats=10, quality_func=jaccard, random_state=0)
     stable.fit(X, labels)
 
@@ -132,7 +135,7 @@ def pages() -> None:
             load_srbct(as_frame=True).data.rename_axis("sample").to_csv(table)
             flags = ["--features", "columns", "--clusters", "auto", "-o", folder]
             subprocess.run([*command, "analyze", table, *flags], check=True)
-            page = browser.new_page(viewport={"width": 1060, "height": 980})
+            page = browser.new_page(viewport={"width": 1060, "height": 1005})
             page.goto(Path(folder, "report.html").as_uri())
             page.screenshot(path=IMAGES / "report.png")
 
@@ -148,6 +151,7 @@ def pages() -> None:
             page.screenshot(path=IMAGES / "web-page.png")
         finally:
             server.terminate()
+            server.communicate()  # it says goodbye
 
 
 if __name__ == "__main__":

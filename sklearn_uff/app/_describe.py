@@ -143,7 +143,7 @@ def describe_reasons(result: Result, row: int) -> str:
         "dead": "is dead: its values do not vary",
         "dim": f"is dim: {weak}",
         "bright": f"is bright: {strong}",
-        "pattern": "has a pattern unlike the other samples'",
+        "pattern": "is unlike the other samples in its pattern",
         "many gaps": f"has many gaps: {missing[row]:.0%} of its values, against "
         f"{np.median(missing):.0%} in the median sample",
     }

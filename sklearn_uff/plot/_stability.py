@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
 
+_ROUND_PERCENTS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50)
 _MEASURES = {
     "similarity": "Share of the list selected again",
     "quality": "Quality",
@@ -274,7 +275,9 @@ class PerturbationDisplay:
             ax.plot([], "--", color=GREY, lw=1, label="On all features")
         if measure in ("similarity", "nogueira"):
             ax.set_ylim(min(0.5, np.fmin(values, low)[known].min() - 0.03), 1.02)
-        log_ticks(ax, percent, "{:.3g}%")
+        # The rates that were really run, such as 4.82%, would make odd ticks.
+        ticks = [t for t in _ROUND_PERCENTS if percent.min() <= t <= percent.max()]
+        log_ticks(ax, ticks if len(ticks) > 1 else percent, "{:.3g}%")
         finish(ax, "Data lost", _MEASURES[measure])
         add_legend(ax, "beside" if measure == "quality" else "best")
         self.ax_, self.figure_ = ax, ax.figure
