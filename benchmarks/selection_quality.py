@@ -89,7 +89,7 @@ CELL_METHODS = {name: METHODS[name] for name in METHODS if name != "Local"} | {
 
 
 def measure(name: str, methods: dict[str, Method]) -> FloatArray:
-    """Return Rand and Near for each method. Logs are turned back to stand for counts."""
+    """Return Rand and Near for each method. Logs are turned back into counts."""
     data = judge.load(name)
     X, counts = judge.prepare(data), None
     if data.cells:

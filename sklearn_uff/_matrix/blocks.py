@@ -25,11 +25,6 @@ Kernel: TypeAlias = Callable[[Block], BlockResult]
 _DENSE_FROM = 0.08
 # A dense block holds 4 MB, so it is still in the cache when a kernel returns to it.
 _CACHED_NUMBERS = 2**19
-# Under 512 kB, the calls into NumPy take longer than the arithmetic.
-_FEWEST_NUMBERS = 2**16
-# A small matrix is still cut in three: later blocks reuse the memory of the first,
-# where a single block would have to get it all from the operating system.
-_FEWEST_BLOCKS = 3
 # Slicing a sparse matrix has a high fixed cost, so its blocks hold 16 MB.
 _SPARSE_NUMBERS = 2**21
 # Each block also pays for the kernel's own matrices, such as a Gram matrix. It is made
@@ -41,7 +36,7 @@ class Cost(NamedTuple):
     """What a kernel needs, from which the size of its blocks follows."""
 
     flops_per_row: float
-    #: The widest temporary that the kernel makes; 0 if it makes none.
+    #: The width of the widest temporary that the kernel makes.
     numbers_per_row: int = 1
     #: The numbers read or written for each block, whatever its size.
     numbers_per_block: int = 0
@@ -71,12 +66,10 @@ def _merge(results: Iterable[BlockResult]) -> BlockResult:
     return total, np.concatenate(columns, axis=-1) if columns else None
 
 
-def _rows_per_block(cost: Cost, n_rows: int, stored: int, is_sparse: bool) -> int:
+def _rows_per_block(cost: Cost, stored: int, is_sparse: bool) -> int:
     """Size the blocks, for rows of `stored` numbers. Threads play no part in it."""
-    share = n_rows * stored // (_FEWEST_BLOCKS if cost.numbers_per_row else 1)
     numbers = max(
-        _SPARSE_NUMBERS if is_sparse else min(share, _CACHED_NUMBERS),
-        _FEWEST_NUMBERS,
+        _SPARSE_NUMBERS if is_sparse else _CACHED_NUMBERS,
         min(_OUTWEIGHING * cost.numbers_per_block, _LARGE_NUMBERS),
         cost.numbers_per_block // _OUTWEIGHING,
     )
@@ -182,7 +175,7 @@ class Blocks:
             widest = max(cost.numbers_per_row, stored, mapped)
             cost = cost._replace(numbers_per_row=widest)
         n_rows = n_rows if rows is None else rows.size
-        parts = slices(n_rows, _rows_per_block(cost, n_rows, stored, stays_sparse))
+        parts = slices(n_rows, _rows_per_block(cost, stored, stays_sparse))
 
         def run(part: slice) -> BlockResult:
             chosen = part if rows is None else rows[part]

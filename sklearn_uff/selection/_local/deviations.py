@@ -4,13 +4,12 @@ C, of shape (n_samples, n_features), is X less those means. It is never formed: 
 holds features as rows, and the centring is applied to the small side of each product.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from ..._matrix import (
     Block,
@@ -23,6 +22,7 @@ from ..._matrix import (
     rescaled,
     squared_lengths,
 )
+from ..._utils.parallel import slices
 from ..._utils.ranking import best_first
 from ..._utils.typing import FloatArray, IntArray
 from .sample import Sample
@@ -35,6 +35,11 @@ _FEWEST_FOR_BRIGHTNESS = 50
 _MOST_FOR_GRAM = 1000
 # Beyond, the components come from this many features: 120 MB at most, in float32.
 _SHORTLIST = 3000
+# They are converted this many at a time, which takes 8 MB.
+_GATHERED_AT_ONCE = 100
+# Power iteration follows ten more directions than are wanted, for as many steps as
+# scikit-learn's randomised SVD. Its own mixes two BLAS libraries, and takes 3x as long.
+_SEARCHED, _POWER_STEPS = _N_COMPONENTS + 10, 4
 # This share of the median scatter keeps nearly constant features from being blown up.
 _SCATTER_FLOOR = 0.1
 # What rounding leaves of a sum of squares that should have cancelled.
@@ -99,11 +104,14 @@ def feature_weights(scatter: FloatArray, floor: float) -> FloatArray:
 
 def _fourth_moments(block: Block) -> FloatArray:
     """Return each row's sum of ``(x - mean) ** 4``."""
-    n = block.shape[1]
-    ones, squares = np.ones(n), block * block
-    mean = block @ ones / n
-    second, third = squares @ ones, (squares * block) @ ones
-    fourth = squared_lengths(squares)
+    n, is_sparse = block.shape[1], sparse.issparse(block)
+    power = block.copy()
+    power_values, values = (power.data, block.data) if is_sparse else (power, block)
+    sums = [power @ np.ones(n)]
+    for _ in range(3):
+        power_values *= values
+        sums.append(power @ np.ones(n))
+    mean, second, third, fourth = sums[0] / n, *sums[1:]
     return fourth - 4 * mean * third + 6 * mean**2 * second - 3 * n * mean**4
 
 
@@ -111,6 +119,8 @@ def _measure_block(batches: Batches, with_gram: bool, block: Block) -> BlockResu
     """Sum the samples' totals and Gram matrix; list each feature's moments."""
     with np.errstate(all="ignore"):
         block = without_offset(block)
+        if sparse.issparse(block):
+            block.sum_duplicates()
         totals = np.ones((1, block.shape[0])) @ block
         scatter = batches.scatter(block)
         if with_gram:
@@ -138,19 +148,20 @@ def _shortlist_components(
     sizes = fourth_moments / (deviations.scatter + floor)
     chosen = np.sort(best_first(sizes, 1e-9 * sizes)[:_SHORTLIST])
 
-    def scaled(block: Block) -> BlockResult:
-        block = without_offset(block)
-        weights = feature_weights(batches.scatter(block), floor) ** 2
-        columns = batches.centred(dense(block.T))
-        columns -= deviations.brightness[:, None]
-        columns *= weights
-        return None, columns.astype(np.float32)
+    matrix = np.empty((chosen.size, deviations.brightness.size), dtype=np.float32)
+    weights = feature_weights(deviations.scatter[chosen], floor) ** 2
+    for part in slices(chosen.size, _GATHERED_AT_ONCE):
+        rows = batches.centred(deviations.features.take(chosen[part]).T).T
+        rows -= deviations.brightness
+        np.multiply(rows, weights[part, None], out=matrix[part])
 
-    n = deviations.brightness.size
-    matrix = replace(deviations.features, rows=chosen).fold(scaled, Cost(10 * n, n))[1]
-    rank = min(_N_COMPONENTS, chosen.size)
-    vectors, singular, _ = randomized_svd(matrix, rank, n_iter=4, random_state=0)
-    return np.square(singular, dtype=np.float64), vectors
+    axes = np.random.default_rng(0).standard_normal((chosen.size, _SEARCHED))
+    for _ in range(_POWER_STEPS):
+        image = (axes.T.astype(np.float32) @ matrix).T
+        axes = np.linalg.qr((matrix @ image).astype(np.float64))[0]
+    image = (axes.T.astype(np.float32) @ matrix).T.astype(np.float64)
+    values, vectors = eigenpairs(image.T @ image)
+    return values, image @ (vectors / np.sqrt(values))
 
 
 def _coordinates(values: FloatArray, vectors: FloatArray) -> FloatArray:
