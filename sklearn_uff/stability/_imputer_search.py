@@ -189,7 +189,9 @@ class ImputerSearch(OneToOneFeatureMixin, TransformerMixin, NamedImputersEstimat
         if (selector := experiment.selector) is not None:
             with single_threaded():
                 fitted = _fit_without_labels(experiment, X, int(rng.integers(2**31)))
-            baselines = {name: selector.support(one) for name, one in fitted.items()}
+                baselines = {
+                    name: selector.support(one) for name, one in fitted.items()
+                }
         outputs = run_fits(
             run_draw,
             plan.draws,

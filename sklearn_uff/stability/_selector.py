@@ -245,11 +245,13 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
             assert selector is not None
             with single_threaded():
                 fitted = experiment.fit_unperturbed(X, int(rng.integers(2**31)))
-            self.selector_ = next(iter(fitted.values()))
-            self.baseline_supports_ = {
-                name: selector.support(one) for name, one in fitted.items()
-            }
-            n_listed = np.count_nonzero(selector.support(self.selector_))
+                baselines = {
+                    name: selector.support(one) for name, one in fitted.items()
+                }
+                self.selector_ = next(iter(fitted.values()))
+                own_scores = selector.scores(self.selector_)
+            self.baseline_supports_ = baselines
+            n_listed = np.count_nonzero(next(iter(baselines.values())))
             n_splits = 0 if self.min_replication is None else self.n_splits
             seeds = rng.integers(2**63, size=n_splits).tolist()
             outputs = run_fits(
@@ -263,11 +265,11 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
             )
 
             runs, halves = outputs[: len(plan.draws)], outputs[len(plan.draws) :]
-            self.results_, shares = summarize(plan, runs, self.baseline_supports_)
+            self.results_, shares = summarize(plan, runs, baselines)
             # Rounded, so that equal shares tie and 0.8 reaches min_stability=0.8.
             self.stability_scores_ = shares.round(12)
             self._judge_replication(halves)
-            self._select(selector.scores(self.selector_))
+            self._select(own_scores)
         return self
 
     def _set_up(
@@ -345,9 +347,9 @@ class PerturbationStability(SupportMixin, NamedImputersEstimator):
                 ParameterWarning(
                     "No feature reaches ",
                     Parameter("min_stability", self.min_stability),
-                    " and replicates" if self.replicates_ else "",
+                    " and also replicates" if self.replicates_ else "",
                     f"; the most stable one ({self.stability_scores_.max():.2f}) is "
-                    "kept. Lower that cut, or set ",
+                    "kept. Lower the cut, or set ",
                     Parameter("n_features_to_select"),
                     ".",
                 ),

@@ -59,10 +59,9 @@ def test_auto_does_not_flip_between_the_splits_of_a_curve():
 
 
 def test_six_samples_around_zero_can_be_halved():
-    centred = X[:6] - X[:6].mean(axis=0)
     model = quick(rates=[0.5], imputers=MEAN, min_replication=0.4, n_splits=3)
     with pytest.warns(UserWarning, match="does not replicate"):
-        model.fit(np.random.default_rng(0).permuted(centred, axis=0))
+        model.fit(np.random.default_rng(0).normal(size=(6, 300)))
     assert model.selector_.n_neighbors_ == 2
 
 
