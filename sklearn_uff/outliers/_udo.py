@@ -89,7 +89,7 @@ class UDOOutlierDetector(MigrationMixin, OutlierMixin, BaseEstimator):
         dead samples are flagged however many they are.
     n_std : "auto" or float, default="auto"
         "auto" scores each check in robust standard deviations, and cuts at 3.5 (higher
-        under 25 samples), which about one clean sample in 200 passes. A number selects
+        under 25 samples), which about one clean sample in 100 passes. A number selects
         the published rule: the degree is the only score, and the cut is its mean plus
         this many standard deviations. The paper uses 1.
     check_level : bool, default=True
