@@ -170,7 +170,10 @@ def imports() -> None:
     packages = {
         type(s.estimator).__module__.split(".")[1]: s for s in estimator_subjects()
     }
-    print_table(["Import", "% added"], (row(s.name) for s in packages.values()))
+    print_table(
+        ["Import", "% added"],
+        (row(type(s.estimator).__name__) for s in packages.values()),
+    )
 
 
 def readers_and_commands() -> None:

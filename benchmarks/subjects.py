@@ -55,7 +55,8 @@ class Subject(NamedTuple):
 
     @property
     def name(self) -> str:
-        return type(self.estimator).__name__
+        local = getattr(self.estimator, "n_neighbors", None) == 5
+        return type(self.estimator).__name__ + ", local" * local
 
     def run(self, X: Any, y: Any) -> object:
         return fitting(self.estimator)(X, y)
@@ -73,6 +74,12 @@ def _mean_shift(X: Any, y: Any) -> object:
         TruncatedSVD(5, random_state=0).fit_transform(X)
     )
     return MeanShift(bandwidth=0.5, seeds=points[:64]).fit(points)
+
+
+def _best_kmeans(X: Any, y: Any) -> object:
+    """Choose the number of clusters by silhouette, with no test for structure."""
+    fits = (KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in range(2, 11))
+    return max(fits, key=lambda labels: silhouette_score(X, labels))
 
 
 def _gene_sets() -> GeneSets:
@@ -105,23 +112,32 @@ def estimator_subjects() -> list[Subject]:
     simple = uff.ZeroImputer, uff.GrandMeanImputer, uff.WeightedAverageImputer
     return [
         Subject(uff.UFFSelector(), "floor", lambda X, y: floor(X), best),
+        Subject(uff.UFFSelector(n_neighbors=5), "floor", lambda X, y: floor(X), best),
         _beside(uff.UDOOutlierDetector(novelty=True), LocalOutlierFactor(novelty=True)),
         _beside(uff.MissingRateFilter(), VarianceThreshold(), gaps=True),
         _beside(uff.Log2Transformer(), FunctionTransformer(np.log2, validate=True)),
+        _beside(uff.DetectionFilter(), VarianceThreshold()),
+        _beside(uff.SampleNormalizer("total"), Normalizer("l1")),
         *(
             _beside(kind(), SimpleImputer(), True)
             for kind in (*simple, uff.LowValueImputer)
         ),
         *(
             Subject(kind(), "KNNImputer on X.T", knn, KNNImputer(), gaps=True)
-            for kind in (uff.FeatureKNNImputer, uff.BPCAImputer, uff.LLSImputer)
+            for kind in (
+                uff.FeatureKNNImputer,
+                uff.BPCAImputer,
+                uff.LLSImputer,
+                uff.CensoredImputer,
+            )
         ),
         Subject(uff.SAMSelector(random_state=0), "101 f_classif", permutations, best),
         Subject(
             uff.FunctionalProfile(_gene_sets()), "101 f_classif", permutations, best
         ),
         Subject(uff.QuantumClustering(), "SVD and MeanShift", mean_shift),
-        Subject(uff.PerturbationStability(**draws), *selections(16), best),
+        Subject(uff.AutoClustering(random_state=0), "KMeans for 2 to 10", _best_kmeans),
+        Subject(uff.PerturbationStability(**draws, n_splits=5), *selections(26), best),
         Subject(uff.ImputerSearch(**draws), *selections(11), SimpleImputer()),
     ]
 
@@ -156,6 +172,7 @@ def function_subjects() -> list[tuple[str, str, Call, Call]]:
 
     return [
         of_x(uff.svd_entropy, "svd", svd),
+        of_x(uff.detect_kind, "svd", svd),
         of_x(uff.uff_scores, "floor", floor),
         of_x(uff.applicability, "floor", floor),
         of_x(uff.udo_scores, "floor", lambda X: floor(X.T)),

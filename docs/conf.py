@@ -20,6 +20,7 @@ autodoc_default_options = {
 }
 html_theme = "furo"
 default_role = "literal"
+myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 numpydoc_show_class_members = False
 autodoc_typehints = "none"

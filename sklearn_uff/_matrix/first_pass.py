@@ -15,9 +15,9 @@ class FirstPass(NamedTuple):
     """What the first pass over a matrix A finds, on the scale of `blocks`."""
 
     blocks: Blocks
-    #: A'A, or A'A times a probe.
+    #: A'A, of shape (n_columns, n_columns), or that times a (n_columns, k) probe.
     product: FloatArray
-    #: The sum, and the sum of squares, of each item.
+    #: The sum, and the sum of squares, of each item: (n_items,).
     sums: FloatArray
     squares: FloatArray
 

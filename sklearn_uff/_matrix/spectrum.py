@@ -10,6 +10,8 @@ from .._utils.typing import FloatArray
 
 #: Eigenvalues below this share of the largest are rounding, not data.
 NULL = 8 * np.finfo(np.float64).eps
+# On a smaller side, LAPACK's threads spend longer meeting than computing.
+_THREADS_FROM = 500
 
 
 class Spectrum(NamedTuple):
@@ -26,7 +28,7 @@ class Spectrum(NamedTuple):
 
 def eigenpairs(gram: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return the non-null eigenvalues, descending, and their vectors as columns."""
-    with serial_blas() if len(gram) < 500 else nullcontext():  # threads only cost there
+    with serial_blas() if len(gram) < _THREADS_FROM else nullcontext():
         values, vectors = np.linalg.eigh(gram)
     rank = np.count_nonzero(values > NULL * max(values[-1], 0))
     return values[::-1][:rank], vectors[:, ::-1][:, :rank]

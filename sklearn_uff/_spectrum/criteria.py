@@ -2,13 +2,14 @@
 
 The items of a block are the *columns* of every array here. For an item, ``z2`` holds
 its squared coordinates on the eigenvectors, ``y2`` those times the eigenvalues, and
-``s`` its squared length, all on the scale where the eigenvalues sum to 1.
+``s`` its squared length, all on the scale where the eigenvalues sum to 1. The first two
+have the shape (rank, n_items), and ``s`` has (n_items,).
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import entr
@@ -27,6 +28,8 @@ _LOW_LEVERAGE = 0.15
 _SHORT_DIGITS = 10
 # An eigenvalue further down than this adds less to the integral than that rule errs.
 _SHORT_DEPTH = 19
+# Matrices that are decomposed one by one are stacked 2 MB at a time.
+_STACKED_NUMBERS = 2**18
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -93,7 +96,7 @@ class Criterion(ABC):
         items: FloatArray,
     ) -> FloatArray:
         after = np.empty(items.shape[1])
-        for batch in slices(after.size, 2**18 // len(items) ** 2):
+        for batch in slices(after.size, _STACKED_NUMBERS // len(items) ** 2):
             values = np.linalg.eigvalsh(grams_of(items[:, batch])).T[::-1]
             after[batch] = self._of_each(values, spectrum.size(extra_items))
         return after - self.of(spectrum.values, spectrum.size())
@@ -112,8 +115,24 @@ def _log_one_minus(g: FloatArray) -> FloatArray:
     return np.log1p(-np.minimum(g, 1 - _EPSILON))
 
 
+class _Sums(NamedTuple):
+    """Weighted sums of each item's squared coordinates, of shape (n_items,)."""
+
+    s: FloatArray
+    leverage: FloatArray
+    #: All the terms of the change in entropy that are linear in z2.
+    linear: FloatArray
+    #: ``-g(t)`` at each node t of the quadrature: (n_nodes, n_items).
+    minus_g: FloatArray
+
+
 class Entropy(Criterion):
-    """The SVD entropy."""
+    """The SVD entropy, from ``E = -sum(l * log(l))`` for the eigenvalues l.
+
+    With ``g(t) = sum(z2 / (l + t))``, and R the integral of ``-log(1 - g) - g`` over
+    t > 0, taking an item away changes E by
+    ``log(1 - s) + ((E + 1) * s + sum(z2 * log(l)) - R) / (1 - s)``.
+    """
 
     def evaluate(self, p: FloatArray) -> FloatArray:
         return entr(p).sum(axis=0) / (math.log(len(p)) or np.inf)
@@ -123,24 +142,28 @@ class Entropy(Criterion):
         entropy = entr(values).sum()
 
         def tabulate(nodes: FloatArray, weights: FloatArray) -> FloatArray:
-            """Rows that turn z2 into s, the leverage, all linear terms, and -g."""
+            """Stack the sums over z2 that are needed, so that one product gives all."""
             inverses = 1 / np.add.outer(nodes, values)
             linear = entropy + 1 + np.log(values) + weights @ inverses
             return np.vstack([np.ones_like(values), 1 / values, linear, -inverses])
 
+        def sums(table: FloatArray, z2: FloatArray) -> _Sums:
+            product = table @ z2
+            return _Sums(product[0], product[1], product[2], product[3:])
+
         depth = math.log(values[0] / values[-1] / (1 - _LOW_LEVERAGE))
-        short = rule(values[0], min(depth, _SHORT_DEPTH), _SHORT_DIGITS)
-        full = rule(values[0])
-        short_table, full_table = tabulate(*short), tabulate(*full)
+        nodes, short_weights = rule(values[0], min(depth, _SHORT_DEPTH), _SHORT_DIGITS)
+        short_table = tabulate(nodes, short_weights)
+        nodes, full_weights = rule(values[0])
+        full_table = tabulate(nodes, full_weights)
 
         def remove(z2: FloatArray) -> FloatArray:
-            rows = short_table @ z2
-            s, leverage = rows[:2]
-            gain = rows[2] + sum_of_small_logs(short[1], rows[3:])
-            if (deep := np.flatnonzero(leverage > _LOW_LEVERAGE)).size:
-                rows = full_table @ z2[:, deep]
-                gain[deep] = rows[2] + full[1] @ _log_one_minus(-rows[3:])
-            change = np.log1p(-s) + gain / (1 - s)
+            short = sums(short_table, z2)
+            gain = short.linear + sum_of_small_logs(short_weights, short.minus_g)
+            if (deep := np.flatnonzero(short.leverage > _LOW_LEVERAGE)).size:
+                full = sums(full_table, z2[:, deep])
+                gain[deep] = full.linear + full_weights @ _log_one_minus(-full.minus_g)
+            change = np.log1p(-short.s) + gain / (1 - short.s)
             sizes = spectrum.size(), spectrum.size(-1)
             return -_normalised_change(entropy, change, *sizes)
 

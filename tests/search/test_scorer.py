@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from benchmarks.search import choices
 from sklearn_uff import (
     Log2Transformer,
     MissingRateFilter,
@@ -23,6 +22,7 @@ from sklearn_uff import (
 )
 from sklearn_uff.datasets import make_expression
 from sklearn_uff.search import search_space, silhouette_scorer
+from tests.searches import choices
 
 STUDY = make_expression(45, 200, missing_rate=0.02, random_state=0)
 X, y = STUDY.complete, STUDY.target

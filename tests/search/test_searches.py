@@ -12,10 +12,10 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from benchmarks.search import lymphomas, nested_accuracy
 from sklearn_uff import FeatureKNNImputer, UFFSelector, WeightedAverageImputer
 from sklearn_uff.datasets import make_expression
 from sklearn_uff.search import search_space
+from tests.searches import lymphomas, nested_accuracy
 
 STUDY = make_expression(36, 100, missing_rate=0.05, random_state=0)
 X, y = STUDY.data, STUDY.target

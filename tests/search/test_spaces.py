@@ -12,7 +12,6 @@ from sklearn.model_selection import ParameterSampler
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.svm import SVC
 
-from benchmarks.search import corners, input_for, public_estimators
 from sklearn_uff import (
     FeatureKNNImputer,
     MissingRateFilter,
@@ -22,6 +21,7 @@ from sklearn_uff import (
 from sklearn_uff.datasets import make_expression
 from sklearn_uff.search import search_space
 from sklearn_uff.search._spaces import SPACES
+from tests.searches import corners, input_for, public_estimators
 
 NAMES = [f"gene{at}" for at in range(60)]
 ESTIMATORS = list(public_estimators(NAMES))

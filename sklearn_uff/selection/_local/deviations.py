@@ -33,8 +33,8 @@ _N_COMPONENTS = 30
 _FEWEST_FOR_BRIGHTNESS = 50
 # Up to this many samples, their Gram matrix gives the components exactly and quickly.
 _MOST_FOR_GRAM = 1000
-# Beyond, the components come from this many features: 120 MB at most, in float32.
-_SHORTLIST = 3000
+# Beyond, the components come from this many features, as many as scanpy's users keep.
+_SHORTLIST = 2000
 # They are converted this many at a time, which takes 8 MB.
 _GATHERED_AT_ONCE = 100
 # Power iteration follows ten more directions than are wanted, for as many steps as
