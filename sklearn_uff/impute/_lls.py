@@ -22,80 +22,78 @@ _MOST_EXACT_FEATURES = 5000
 class LLSImputer(CompletingImputer):
     """Fill a gap by regressing its feature on the features most correlated with it.
 
-        This is local least squares with an intercept and a ridge penalty. Without the
-        penalty, the published method explodes when the number of neighbours is near
-        the number of samples. The result is deterministic.
+    This is local least squares with an intercept and a ridge penalty. Without the
+    penalty, the published method explodes when the number of neighbours is near
+    the number of samples. The result is deterministic.
 
-        Read more in the :doc:`User Guide </guide/imputation>`.
+    Read more in the :doc:`User Guide </guide/imputation>`.
 
-        Parameters
-        ----------
-        n_neighbors : int or "auto", default="auto"
-            The number of features in each regression; fewer if fewer are available.
-            "auto" tries 10, 30, 100, 300 and 1000 on known cells that it hides.
-        shrinkage : float or "auto", default="auto"
-            The ridge penalty, as a multiple of the neighbours' total variance; at least
-            1e-6. "auto" tries six values from 0.002 to 3 on the same cells.
-        algorithm : {"auto", "exact", "approximate"}, default="auto"
-            "exact" ranks all the features as neighbours. "approximate" ranks about 2000
+    Parameters
+    ----------
+    n_neighbors : int or "auto", default="auto"
+        The number of features in each regression; fewer if fewer are available.
+        "auto" tries 10, 30, 100, 300 and 1000 on known cells that it hides.
+    shrinkage : float or "auto", default="auto"
+        The ridge penalty, as a multiple of the neighbours' total variance; at least
+        1e-6. "auto" tries six values from 0.002 to 3 on the same cells.
+    algorithm : {"auto", "exact", "approximate"}, default="auto"
+        "exact" ranks all the features as neighbours. "approximate" ranks about 2000
         likely ones, and lets the average feature stand in for all but the best 64.
         "auto" is exact up to 5000 features.
     safeguards : bool, default=True
-            Keep the fills within what the data can be, and draw those of a nearly empty
-            sample to the feature means. False gives the bare regressions.
-        missing_values : float, default=np.nan
-            The marker of a gap. NaN is always a gap too.
-        n_jobs : int, default=None
-            The number of joblib threads; None means one, and -1 all cores. With one,
-            BLAS keeps its own threads.
-        verbose : bool, default=False
-            Show progress bars.
+        Keep the fills within what the data can be, and draw those of a nearly empty
+        sample to the feature means. False gives the bare regressions.
+    missing_values : float, default=np.nan
+        The marker of a gap. NaN is always a gap too.
+    n_jobs : int, default=None
+        The number of joblib threads; None means one, and -1 all cores. With one,
+        BLAS keeps its own threads.
+    verbose : bool, default=False
+        Show progress bars.
 
-        Attributes
-        ----------
-        algorithm_ : {"exact", "approximate"}
-            The search in use.
-        n_neighbors_ : int
-            The number of neighbours in use.
-        shrinkage_ : float
-            The shrinkage in use.
-        feature_means_ : ndarray of shape (n_features,)
-            The training means, which fill an empty sample. A feature with no training
-            value is filled with the mean of the matrix.
-        n_features_in_ : int
-            The number of features seen in `fit`.
-        feature_names_in_ : ndarray of shape (n_features,)
-            Their names, if they were all strings.
+    Attributes
+    ----------
+    algorithm_ : {"exact", "approximate"}
+        The search in use.
+    n_neighbors_ : int
+        The number of neighbours in use.
+    shrinkage_ : float
+        The shrinkage in use.
+    feature_means_ : ndarray of shape (n_features,)
+        The training means, which fill an empty sample. A feature with no training
+        value is filled with the mean of the matrix.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if they were all strings.
 
-        See Also
-        --------
-        BPCAImputer : One model for all features; faster on very wide data.
-        FeatureKNNImputer : Averages the neighbours; faster and less accurate.
+    See Also
+    --------
+    BPCAImputer : One model for all features; faster on very wide data.
+    FeatureKNNImputer : Averages the neighbours; faster and less accurate.
 
-        Notes
-        -----
-        Neighbours are ranked by their absolute correlation with the feature, over the
-        training samples in which it is observed. Their own gaps are first filled by
-        30 steps of Bayesian PCA.
+    Notes
+    -----
+    Neighbours are ranked by their absolute correlation with the feature, over the
+    training samples in which it is observed. Their own gaps are first filled by
+    30 steps of Bayesian PCA.
 
-        The coefficients would be far larger than the data, so they are not stored:
-        `transform` fits one regression for each feature that has a gap. Many rows in
-        one call cost much less than one call for each.
+    The coefficients would be far larger than the data, so they are not stored:
+    `transform` fits one regression for each feature that has a gap. Many rows in
+    one call cost much less than one call for each.
 
-        References
-        ----------
-        Kim, Golub and Park (2005). Missing value estimation for DNA microarray gene
-        expression data: local least squares imputation. Bioinformatics 21, 187-198.
+    References
+    ----------
+    Kim, Golub and Park (2005). Missing value estimation for DNA microarray gene
+    expression data: local least squares imputation. Bioinformatics 21, 187-198.
 
-        Examples
-        --------
-        >>> from typing import Any
-
-    import numpy as np
-        >>> from sklearn_uff.impute import LLSImputer
-        >>> X = np.outer(np.arange(10.0), [1, -2, 3])
-        >>> LLSImputer().fit(X).transform([[2.5, np.nan, 7.5]]).round(1)
-        array([[ 2.5, -5. ,  7.5]])
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_uff.impute import LLSImputer
+    >>> X = np.outer(np.arange(10.0), [1, -2, 3])
+    >>> LLSImputer().fit(X).transform([[2.5, np.nan, 7.5]]).round(1)
+    array([[ 2.5, -5. ,  7.5]])
     """
 
     def __init__(
