@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from ._matrix import is_dask
 from ._utils.checks import check_option
@@ -35,6 +36,13 @@ def _logged(X: MatrixLike, kind: str) -> MatrixLike:
         return X
     scaled = SampleNormalizer("total").fit_transform(X)
     return Log2Transformer(pseudocount=1).fit_transform(scaled)
+
+
+def _moments(X: MatrixLike) -> tuple[FloatArray, FloatArray]:
+    """Return each gene's mean and variance."""
+    if sparse.issparse(X):
+        return mean_variance_axis(X, axis=0)
+    return X.mean(axis=0), variance_scores(X)
 
 
 def _ratio(top: FloatArray, bottom: FloatArray | float) -> FloatArray:
@@ -110,11 +118,11 @@ def highly_variable_genes(
     selector = UFFSelector(count, n_neighbors=n_neighbors, n_jobs=n_jobs)
     selector.fit(X, batch=batch)
     scores, selected = selector.scores_, selector.support_
-    means = np.asarray(X.mean(axis=0), dtype=np.float64).ravel()
+    means, variances = _moments(X)
     adata.var["highly_variable"] = selected
     adata.var["highly_variable_rank"] = np.where(selected, selector.ranks_ - 1, np.nan)
     adata.var["uff_score"] = scores
     adata.var["means"] = means
-    adata.var["dispersions"] = _ratio(variance_scores(X), means)
+    adata.var["dispersions"] = _ratio(variances, means)
     adata.var["dispersions_norm"] = _ratio(scores - scores.mean(), scores.std())
     adata.uns["hvg"] = {"flavor": "uff", "n_neighbors": selector.n_neighbors_}
