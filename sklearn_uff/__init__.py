@@ -5,7 +5,7 @@ Rows are samples and columns are features everywhere.
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The names in __init__.pyi load on first use, so that the command line starts without
 # scikit-learn.

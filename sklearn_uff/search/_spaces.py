@@ -92,7 +92,7 @@ SPACES: dict[str, Space | Callable[[Any, int | None], Space]] = {
     },
     "QuantumClustering": {
         "sigma": Range((0.3, 0.5, 0.7, 1.0)),
-        "n_components": Range((2, 3, 5, 10), log=True),
+        "n_components": ("auto", 2, 3, 5, 10),
     },
 }
 
