@@ -47,10 +47,17 @@ def dense(block: Block) -> FloatArray:
     return block.toarray() if sparse.issparse(block) else block
 
 
+def _with_values(block: Block, values: FloatArray) -> Block:
+    """Put other values in a sparse block's places, without copying its indices."""
+    kind = sparse.csr_array if block.format == "csr" else sparse.csc_array
+    return kind((values, block.indices, block.indptr), shape=block.shape)
+
+
 def squared_lengths(block: Block) -> FloatArray:
     """Return the sum of squares of each row."""
     if sparse.issparse(block):
-        return block.power(2) @ np.ones(block.shape[1])
+        block.sum_duplicates()
+        return _with_values(block, np.square(block.data)) @ np.ones(block.shape[1])
     return np.einsum("ij,ij->i", block, block)
 
 
@@ -147,14 +154,16 @@ class Blocks:
         else:
             block = matrix[np.ix_(rows, self.columns)]
         if sparse.issparse(block):
-            block = sparse.csr_array(block, dtype=self.sparse_dtype)
-            if self.exponent:
-                block.data = np.ldexp(block.data, -self.exponent)
+            block = block.tocsr()
+            block = _with_values(block, self._scaled(block.data, self.sparse_dtype))
             block = block if stays_sparse else block.toarray()
         else:
-            block = np.asarray(block, dtype=np.float64)
-            block = np.ldexp(block, -self.exponent) if self.exponent else block
+            block = self._scaled(block, np.float64)
         return self.row_map.function(block) if self.row_map else block
+
+    def _scaled(self, values: MatrixLike, dtype: type) -> FloatArray:
+        values = np.asarray(values, dtype=dtype)
+        return np.ldexp(values, -self.exponent) if self.exponent else values
 
     def _fold_chunk(
         self, kernel: Kernel, cost: Cost, matrix: MatrixLike, rows: IntArray | None

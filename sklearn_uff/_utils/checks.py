@@ -96,7 +96,7 @@ def count_to_select(n_features_to_select: float, n_features: int) -> int:
         warnings.warn(
             ParameterWarning(
                 Parameter("n_features_to_select", count),
-                f" is greater than n_features={n_features}. All the features are kept.",
+                f" is more than the {n_features} features. All the features are kept.",
             ),
             stacklevel=3,
         )

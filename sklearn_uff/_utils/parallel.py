@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
+from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from sklearn import get_config
-from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 Block = TypeVar("Block")
@@ -88,6 +88,7 @@ def map_blocks(
     if not worthwhile or (threads := n_threads(n_jobs)) == 1:
         yield from map(func, blocks)
         return
+    # Not scikit-learn's Parallel, whose tasks each swap the process's warning filters.
     with serial_blas():
         yield from Parallel(threads, require="sharedmem", return_as="generator")(
             delayed(func)(block) for block in blocks

@@ -106,7 +106,7 @@ def features_to_score(
     if required:
         within = "" if batch is None else " within the batches"
         raise ValueError(
-            f"No feature of X varies{within}, so there is nothing to select. Check "
+            f"No feature varies{within}, so there is nothing to select. Check "
             "that the data was read correctly, and that no earlier step emptied it."
         )
     decomposition = decompose_items(items, n_components, random_state)

@@ -197,7 +197,7 @@ def test_batches_are_routed_and_selected_within():
     [
         ({}, 6, [0, 1], "`batch` must have one entry for each of the 6"),
         ({}, 4, [0, 1, None, 1], "`batch` has missing values"),
-        ({}, 4, [0, 1, 2, 3], "No feature of X varies within the batches"),
+        ({}, 4, [0, 1, 2, 3], "No feature varies within the batches"),
         ({"n_neighbors": None}, 4, [0, 0, 1, 1], "`batch` needs local UFF"),
         ({"n_neighbors": 1}, 2, None, "at least 3 samples; got n_samples=2"),
         ({"n_neighbors": 0}, 9, None, "`n_neighbors` must be 'auto', None or"),

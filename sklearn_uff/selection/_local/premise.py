@@ -29,9 +29,8 @@ def _signs(block: Block) -> BlockResult:
 def _fewest_nonzeros(features: Items) -> float:
     """Bound them from below by sum(x)**2 / sum(x**2), which takes no further pass."""
     sums, squares = features.first_pass.sums, features.first_pass.squares
-    return float(
-        sums @ np.divide(sums, squares, np.zeros_like(sums), where=squares > 0)
-    )
+    # A dot product would wake BLAS's threads, which then spin beside the block threads.
+    return float(np.sum(sums**2 / np.where(squares > 0, squares, 1)))
 
 
 def _level_cosine(features: Items) -> float:
