@@ -90,12 +90,12 @@ def first_pass(
     and then passed over again on a scale where they do not.
     """
     k = blocks.shape[1]
-    width = 0 if probe is None else probe.shape[1]
+    if probe is None:
+        cost = Cost(k * k, numbers_per_block=k * k)
+    else:
+        cost = Cost(4 * probe.size + k, probe.shape[1], probe.size)
     with np.errstate(all="ignore"):
-        product, moments = blocks.fold(
-            partial(_first_pass_block, probe, by_row),
-            Cost(k * (4 * width or k), width, k * (width or k)),
-        )
+        product, moments = blocks.fold(partial(_first_pass_block, probe, by_row), cost)
         if not by_row:
             product, moments = product[:-2].T, product[-2:]
         total = moments[1].sum()

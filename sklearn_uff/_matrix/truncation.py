@@ -23,6 +23,8 @@ _PASSES, _FLOAT32_PASSES = 6, 4
 # Up to this side, and wherever the passes would span a quarter of it, the exact
 # decomposition is the quicker.
 _EXACT_SIDE, _EXACT_OVER_SPAN = 1000, 4
+# Orthonormalising by a Gram matrix of this condition still leaves eight digits.
+_WELL_CONDITIONED = 1e8
 # Products with a matrix whose sum of squares is within this factor of 1 fit in float32.
 _FLOAT32_RANGE = 1e25
 
@@ -63,10 +65,15 @@ def _orthonormal(
 ) -> FloatArray:
     """Orthonormalise `vectors`, against the columns of `basis` too."""
     # Once the rank is used up, this trace of noise supplies new directions.
-    noise = 1e-15 * (np.abs(vectors).max() or 1)
-    vectors = vectors + rng.uniform(-noise, noise, vectors.shape)
+    largest = np.abs(vectors).max() or 1
+    vectors = vectors / largest + rng.uniform(-1e-15, 1e-15, vectors.shape)
     for _ in range(2):  # the second round mends what cancellation did to the first
-        vectors = np.linalg.qr(vectors - basis @ (basis.T @ vectors))[0]
+        vectors -= basis @ (basis.T @ vectors)
+        values, axes = eigenpairs(vectors.T @ vectors)
+        if values.size == len(axes) and values[0] < _WELL_CONDITIONED * values[-1]:
+            vectors = vectors @ (axes / np.sqrt(values))  # far quicker than QR
+        else:
+            vectors = np.linalg.qr(vectors)[0]
     return np.ascontiguousarray(vectors)
 
 
