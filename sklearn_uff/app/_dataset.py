@@ -152,27 +152,31 @@ def _describe_samples(dataset: Dataset, reading: Reading, annotations: Table) ->
     if reading.exclude_samples:
         _exclude(dataset, list(reading.exclude_samples))
 
-    def take(variable: str, option: str, from_sheet: bool) -> str:
+    def take(option: str, from_sheet: bool) -> tuple[Expression, str]:
         column = getattr(reading, option)
         if from_sheet:
-            script[variable] = _read_sheet(script, reading, option)
-            where = Path(str(reading.labels)).name
-            return f"the column {column} of {where}" if column else where
+            sheet = Path(str(reading.labels)).name
+            where = f"the column {column} of {sheet}" if column else sheet
+            return _read_sheet(script, reading, option), where
         check_annotation(annotations, option, column)
-        script[variable] = _remaining(
-            script, script["matrix"].sample_annotations[column]
-        )
-        return f"the annotation {column}"
+        values = script["matrix"].sample_annotations[column]
+        return _remaining(script, values), f"the annotation {column}"
 
-    if reading.labels or reading.label_column:
-        where = take("labels", "label_column", bool(reading.labels))
-        dataset.origin.append(
-            f"Took the labels from {where}. They play no part in any score or cluster."
-        )
-    if reading.batch_column:
-        from_sheet = bool(reading.labels) and reading.batch_column not in annotations
-        where = take("batches", "batch_column", from_sheet)
+    sheet_has_batches = False
+    if column := reading.batch_column:
+        sheet_has_batches = bool(reading.labels) and column not in annotations
+        script["batches"], where = take("batch_column", sheet_has_batches)
         dataset.origin.append(f"Took the batches from {where}.")
+    if reading.labels or reading.label_column:
+        labels, where = take("label_column", bool(reading.labels))
+        # A sheet of batches alone gives its one column again, which is no label.
+        is_guess = sheet_has_batches and not reading.label_column
+        if not (is_guess and np.array_equal(labels.value, script.get("batches"))):
+            script["labels"] = labels
+            dataset.origin.append(
+                f"Took the labels from {where}. They play no part in any score or "
+                "cluster."
+            )
     dataset.labels, dataset.batches = script.get("labels"), script.get("batches")
 
 

@@ -127,7 +127,9 @@ def _(step: Log2Transformer, result: Result) -> str:
 
 @_step.register
 def _(step: BatchCenterer, result: Result) -> str:
-    return f"Gave each feature the same mean in the {len(step.batches_):,} batches."
+    if (count := len(step.batches_)) == 1:
+        return "Centred nothing, since all the samples are in one batch."
+    return f"Gave each feature the same mean in the {count:,} batches."
 
 
 def describe_reasons(result: Result, row: int) -> str:

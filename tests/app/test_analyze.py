@@ -191,6 +191,13 @@ def test_batches_are_centred_and_compared_with_the_labels(analyze, frame, capsys
     assert re.search("coincide.*--batch-column", capsys.readouterr().err)
 
 
+def test_a_sheet_of_batches_alone_gives_no_labels(analyze, frame, capsys):
+    write_sheet(run=list("xy" * 6))
+    assert analyze(frame, "--labels", "sheet.csv", "--batch-column", "run") == 0
+    assert "coincide" not in capsys.readouterr().err
+    assert {"label", "batch"}.intersection(table("samples")) == {"batch"}
+
+
 @pytest.mark.parametrize("text", ["sample,group\n", ""])
 def test_a_sample_that_is_left_out_needs_no_label(analyze, frame, text):
     groups = list("aab" * 4)
