@@ -29,6 +29,14 @@ class Profile(NamedTuple):
     sample_missing: FloatArray
     feature_missing: FloatArray
 
+    def with_levels(self, levels: FloatArray) -> "Profile":
+        """Take a normaliser's levels, which a few very high features do not bend.
+
+        It has none for a sample without signal, which keeps the level of its total.
+        """
+        centred = levels - np.nanmedian(levels)
+        return self._replace(levels=np.where(np.isnan(levels), self.levels, centred))
+
     @property
     def faint(self) -> BoolArray:
         """The mask of the samples under half the median level."""

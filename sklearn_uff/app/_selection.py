@@ -11,6 +11,7 @@ from sklearn.feature_selection import SelectorMixin
 from .._matrix import dense
 from .._utils.errors import Parameter, ParameterError, ParameterWarning
 from ..preparation import DataKind
+from ..preprocessing import SampleNormalizer
 from . import _estimators
 from ._profile import depth_dependence, profile
 from ._result import Result
@@ -49,6 +50,8 @@ def fit_pipeline(run: Run) -> Result:
         if name == "impute":
             n_filled = int(np.isnan(script["X"].value).sum())
         _fit_step(run, name)
+        if isinstance(step, SampleNormalizer):
+            facts = facts.with_levels(step.levels_)
         if name in _SET_ASIDE:
             set_aside[columns[~step.get_support()]] = _SET_ASIDE[name]
     result = Result(

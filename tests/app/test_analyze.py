@@ -237,6 +237,16 @@ def test_a_dim_sample_is_flagged_on_any_scale(analyze, frame, capsys, scale):
     assert re.findall(r"(s\d+) \([^)]*dim", capsys.readouterr().out) == ["s3"]
 
 
+@pytest.mark.parametrize("kind", ["counts", "intensities"])
+def test_a_few_high_features_do_not_set_the_level(analyze, frame, kind):
+    frame[:] = KINDS[kind][0](frame.to_numpy())
+    frame.iloc[:3, 1:] += 20 * frame.sum().max()  # as globin, which s0 is rid of
+    assert analyze(frame, "--kind", kind) == 0
+    samples = table("samples")
+    assert abs(samples["level"]["s0"]) < 1
+    assert "dim" not in str(samples["reason"]["s0"])
+
+
 @pytest.mark.parametrize(("gap", "base"), [(np.nan, None), (0, None), (0, 2)])
 def test_a_half_empty_sample_is_flagged(analyze, frame, capsys, gap, base):
     frame = 100 * base**frame if base else frame + 15
