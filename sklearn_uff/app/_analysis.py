@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
@@ -136,17 +136,17 @@ def _cluster(run: Run, result: Result) -> None:
     script, X = run.script, run.script["X"]
     model = _estimators.make_clusterer(run.options)
     on_all = clone(model)
-    selector, values = script["selector"], X
     if run.dataset.batches is not None and sparse.issparse(X.value):
-        selector, values = _centre_sparse_batches(run)
-    if isinstance(model, uff.AutoClustering):
-        # It tests all the features, where selecting cannot fake a structure.
-        frozen = script.use(FrozenEstimator)(selector)
-        model = script.literal(model).set_params(selector=frozen)
+        _cluster_in_sparse_batches(run, model)
     else:
-        values = selector.transform(values)
-    script["clusterer"] = model
-    script["clusters"] = script["clusterer"].fit_predict(values)
+        if isinstance(model, uff.AutoClustering):
+            # It tests all the features, where selecting cannot fake a structure.
+            frozen = script.use(FrozenEstimator)(script["selector"])
+            script["clusterer"] = script.literal(model).set_params(selector=frozen)
+            values = X
+        else:
+            script["clusterer"], values = model, script["selector"].transform(X)
+        script["clusters"] = script["clusterer"].fit_predict(values)
     result.clusterer = script["clusterer"].value
     result.clusters = script["clusters"].value + 1
     result.markers = cluster_markers(result.X, result.clusters)
@@ -158,24 +158,30 @@ def _cluster(run: Run, result: Result) -> None:
         result.agreement = [script["on_selected"].value, script["on_all"].value]
 
 
-def _centre_sparse_batches(run: Run) -> tuple[Expression, Expression]:
-    """Return a selector of as many features, and the dense values that it is for.
+def _cluster_in_sparse_batches(run: Run, model: BaseEstimator) -> None:
+    """Set ``clusterer`` and ``clusters``, centring only the features that are read.
 
-    Centring all of a sparse matrix would fill the memory, so the selected features
-    are centred with the most variable ones.
+    Centring all of a sparse matrix would fill the memory. So the test for clusters
+    reads the most variable features, which are not chosen for their structure.
     """
     script, X = run.script, run.script["X"]
-    variances = script.use(mean_variance_axis)(X, axis=0)[1]
-    script["wide"] = script.use(np.union1d)(
-        variances.argsort()[-_N_VARIABLE:], script["selector"].get_support(True)
-    )
-    script["centred"] = script.use(uff.BatchCenterer)().fit_transform(
-        X[:, script["wide"]].toarray(), batch=script["batches"]
-    )
-    fitted = script["selector"].value
-    again = clone(fitted).set_params(n_features_to_select=int(fitted.support_.sum()))
-    script["narrow"] = script.literal(again).fit(script["centred"])
-    return script["narrow"], script["centred"]
+
+    def centred(columns: Expression) -> Expression:
+        return script.use(uff.BatchCenterer)().fit_transform(
+            X[:, columns].toarray(), batch=script["batches"]
+        )
+
+    script["clusterer"] = model
+    clusterer = script["clusterer"]
+    if isinstance(model, uff.AutoClustering):
+        variances = script.use(mean_variance_axis)(X, axis=0)[1]
+        script["variable"] = variances.argsort()[-_N_VARIABLE:]
+        script["clusters"] = clusterer.fit_predict(centred(script["variable"]))
+        if model.n_clusters_ == 1:
+            return
+        clusterer = script.literal(clone(model))
+    selected = script["selector"].get_support(indices=True)
+    script["clusters"] = clusterer.fit_predict(centred(selected))
 
 
 def _perturb(run: Run, result: Result) -> None:

@@ -236,7 +236,10 @@ def _clustering(result: Result) -> str:
         )
     if isinstance(clusterer, QuantumClustering):
         return f"{found}, by Quantum Clustering."
-    tested = features if clusterer.selector is None else "all scored features"
+    tested = "all scored features"
+    if _has_uncentred_batches(result):
+        count = clusterer.n_features_in_
+        tested = f"the {count:,} most variable features, centred by batch"
     test = f"Tested for clusters in {tested} (p = {clusterer.p_value_:.2g})."
     return f"{test} {found}, by k-means." if result.markers else f"{test} Found none."
 

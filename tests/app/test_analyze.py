@@ -316,6 +316,22 @@ def test_sparse_h5ad_stays_sparse(tmp_path, monkeypatch, capsys, flags):
     assert sparse.issparse(repeat()["X"])
 
 
+def test_sparse_h5ad_is_clustered_within_its_batches(tmp_path, monkeypatch):
+    from anndata import AnnData
+
+    monkeypatch.chdir(tmp_path)
+    means, types = np.full((40, 120), 0.7), np.arange(40) % 2
+    means[types == 0, :10] = means[types == 1, 10:20] = 6
+    means[20:, 20:50] = 9
+    cells = AnnData(sparse.csr_matrix(RNG(0).poisson(means).astype(np.float32)))
+    cells.obs["run"] = pd.Categorical(list("x" * 20 + "y" * 20))
+    cells.write_h5ad("in.h5ad")
+    command = "analyze in.h5ad -o out --batch-column run --clusters auto"
+    assert main(command.split()) == 0
+    assert pd.crosstab(repeat()["clusters"], types).max().tolist() == [20, 20]
+    assert "in the 120 most variable" in Path("out/report.html").read_text("utf-8")
+
+
 def test_reading_options_reach_the_reader_and_the_script(tmp_path, monkeypatch, frame):
     monkeypatch.chdir(tmp_path)
     frame.loc["Dose"] = np.arange(12)
