@@ -81,7 +81,8 @@ def detect_kind(X: MatrixLike) -> DataKind:
         return DataKind("logs", "the values do not vary, so any kind fits", True)
     if data.values[0] < 0:
         return _with_negatives(data)
-    return _as_proportions(data) or _as_counts(data) or _as_logs(data) or _linear(data)
+    rules = _as_proportions, _as_copy_numbers, _as_counts, _as_logs
+    return next(filter(None, (rule(data) for rule in rules)), None) or _linear(data)
 
 
 def _about(value: float) -> str:
@@ -132,6 +133,15 @@ def _as_proportions(data: Excerpt) -> DataKind | None:
         reason = "the values fill the range up to 100 and stop there, like percentages"
         return DataKind("proportions", reason + ", though they are few" * few, few)
     return None
+
+
+def _as_copy_numbers(data: Excerpt) -> DataKind | None:
+    """Recognise copy numbers, which need no scaling, by their crowding at two."""
+    low, high = quantile(data.values, 0.3), quantile(data.values, 0.7)
+    if len(data.values) < _FEW_VALUES or not 1.7 <= low <= high <= 2.3:
+        return None
+    reason = "the values crowd around 2, as small logarithms and copy numbers both do"
+    return DataKind("logs", reason, True)
 
 
 def _as_counts(data: Excerpt) -> DataKind | None:

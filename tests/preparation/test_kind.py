@@ -140,3 +140,13 @@ def test_any_table_gets_a_kind_that_its_steps_can_take(X):
     assert detected.reason
     if (X[np.isfinite(X)] < 0).any():
         assert detected.kind in ("logs", "intensities")
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_copy_numbers_are_left_as_they_are_with_a_doubt(noise):
+    rng = np.random.default_rng(0)
+    copies = rng.choice([1, 2, 3, 4], (10, 200), p=[0.1, 0.75, 0.1, 0.05])
+    kind, reason, unclear = detect_kind(abs(rng.normal(copies, noise)))
+    assert (kind, unclear) == ("logs", True)
+    assert "copy numbers" in reason
+    assert detect_kind(rng.poisson(2, (10, 200))).kind == "counts"
