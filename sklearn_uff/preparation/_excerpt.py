@@ -35,7 +35,6 @@ class Excerpt:
         self._whole_rows = block = block.compute() if is_dask(block) else block
         table = block[:, columns]
         table = table.toarray() if sparse.issparse(table) else table
-        self.has_minus_infinity = bool(np.isneginf(table).any())
         #: In float64, with NaN for whatever is not finite.
         self.table: FloatArray = np.where(np.isinf(table), np.nan, table.astype(float))
         #: Its finite values, and those above zero, both sorted.

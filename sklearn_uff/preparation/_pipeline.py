@@ -11,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 from .._utils.checks import check_option
 from .._utils.errors import Parameter, ParameterWarning
 from .._utils.frames import is_dask
-from .._utils.typing import MatrixLike
+from .._utils.typing import FloatArray, MatrixLike
 from ..impute import CensoredImputer
 from ..preprocessing import DetectionFilter, Log2Transformer, SampleNormalizer
 from ._excerpt import Excerpt, as_matrix
@@ -75,7 +75,7 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
         )
     steps = _scaling_steps(data_kind.kind)
     if _may_have_gaps(X, data_kind.kind):
-        marker = _gap_marker(Excerpt(X)) if data_kind.kind == "logs" else np.nan
+        marker = _gap_marker(X) if data_kind.kind == "logs" else np.nan
         steps.append(("impute", CensoredImputer(missing_values=marker)))
     # A Pipeline needs a step, and "passthrough" would not keep the features' names.
     unchanged = [("keep", FunctionTransformer(feature_names_out="one-to-one"))]
@@ -101,11 +101,11 @@ def _scaling_steps(kind: str) -> list[tuple[str, Any]]:
     return []
 
 
-def _gap_marker(logs: Excerpt) -> float:
+def _gap_marker(logs: FloatArray) -> float:
     """Return what became of the gaps, if they were zeros before the logarithm."""
-    if logs.has_minus_infinity:
+    if np.fmin.reduce(logs, axis=None) == -np.inf:  # an excerpt could miss a rare one
         return -np.inf
-    return 0 if logs.has_stray_zeros() else np.nan
+    return 0 if Excerpt(logs).has_stray_zeros() else np.nan
 
 
 def _may_have_gaps(X: Any, kind: str) -> bool:

@@ -135,3 +135,9 @@ def test_shuffled_labels_score_at_chance(kind):
     # The test can see a leak: selecting before the split scores far higher.
     leaked = clone(model[:-1]).fit_transform(X, labels[0])
     assert cross_val_score(model[-1], leaked, labels[0], cv=2).mean() > 0.7
+
+
+def test_one_minus_infinity_among_many_logs_is_a_gap():
+    X = np.random.default_rng(0).normal(size=(4, 50_000))
+    X[2, 7] = -np.inf
+    assert make_preparation(X)["impute"].missing_values == -np.inf
