@@ -1,6 +1,6 @@
 """Checks on a table's values, which catch what no list of titles can."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -64,11 +64,27 @@ def remark_on_columns(cells: Cells, titles: Names, fault: str) -> None:
         )
 
 
-def empty_samples(data: FloatArray) -> BoolArray:
-    """Mask the rows of `data` that have only gaps."""
-    empty = np.isnan(sampled(data)).all(axis=1)
-    empty[empty] = np.isnan(data[empty]).all(axis=1)
-    return empty
+def remark_on_samples(
+    cells: Cells, titles: Names, data: FloatArray, *, compare: bool
+) -> None:
+    """Name the samples without a value and, if `compare`, those unlike the others."""
+    empty, zero = _rows_of(data, np.isnan), _rows_of(data, lambda part: part == 0)
+    remark_on_columns(cells, titles[empty], "are empty")
+    if not compare:
+        return
+    unlike = _unlike_samples(data)
+    remark_on_columns(cells, titles[unlike & ~zero], "are unlike the others")
+    if (failed := titles[unlike & zero]).size:
+        cells.remark(
+            f"The samples {listed(failed, NAMED)} hold only zeros, and may have failed."
+        )
+
+
+def _rows_of(data: FloatArray, test: Callable[[FloatArray], BoolArray]) -> BoolArray:
+    """Mask the rows of `data` in which every value passes the test."""
+    rows = test(sampled(data)).all(axis=1)
+    rows[rows] = test(data[rows]).all(axis=1)
+    return rows
 
 
 def _without_gaps(data: FloatArray) -> FloatArray:
@@ -93,7 +109,7 @@ def follows_samples(column: FloatArray, samples: FloatArray) -> bool:
     return bool(_correlations(data[:1], np.median(data[1:], axis=0))[0] > _ALIKE)
 
 
-def unlike_samples(data: FloatArray) -> BoolArray:
+def _unlike_samples(data: FloatArray) -> BoolArray:
     """Mask the rows of `data`, (n_samples, n_features), that are unlike most rows.
 
     Such a row lies far from the others, is of another order of magnitude, has whole

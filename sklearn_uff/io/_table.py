@@ -38,7 +38,7 @@ def read_fixed_table(
         values = _columns.picked_values(cells, values)
     samples = _titles_of(cells, values)
     data = read_values(cells, values)
-    _checks.remark_on_columns(cells, samples[_checks.empty_samples(data)], "are empty")
+    _checks.remark_on_samples(cells, samples, data, compare=False)
     return _as_matrix(cells, values, samples, data)
 
 
@@ -99,12 +99,7 @@ def read_plain_table(
     if options.features == "rows":
         if options.annotation_rows is None:
             data = _rows.set_classes_aside(cells, data)
-        _checks.remark_on_columns(
-            cells, samples[_checks.empty_samples(data)], "are empty"
-        )
-        if not picked:
-            unlike = samples[_checks.unlike_samples(data)]
-            _checks.remark_on_columns(cells, unlike, "are unlike the others")
+        _checks.remark_on_samples(cells, samples, data, compare=not picked)
     return _as_matrix(cells, values, samples, data)
 
 

@@ -351,6 +351,12 @@ def test_an_empty_sample_stays(read):
         assert np.isnan(read(with_column("D,,NA,", 4)).data[3]).all()
 
 
+def test_a_sample_of_zeros_is_not_taken_for_an_annotation(read):
+    rows = "".join(f"g{at},{at + 1},{at + 2},0,{at + 3}\n" for at in range(6))
+    with pytest.warns(UserWarning, match="'C' hold only zeros, and may have failed.$"):
+        assert not read(f"id,A,B,C,D\n{rows}").data[2].any()
+
+
 def test_faults_far_below_the_head_are_found(read):
     text = "id,A,B\n" + "".join(f"g{at},{at},1\n" for at in range(500))
     with pytest.raises(ValueError, match="row 'last', column 'B' holds 'x'"):
