@@ -105,6 +105,15 @@ TOOLS = [
         annotations="RefD?Int_.*|NumberPSM|MaxPepProb",
         kind="logs",
     ),
+    # In the protein.tsv of one TMT plex, the channels follow FragPipe's own columns.
+    Tool(
+        "fragpipe",
+        signature=["Protein ID", "Razor Intensity", r"Indistinguishable Proteins\n.+"],
+        names=["Protein", "Protein ID"],
+        after="Indistinguishable Proteins",
+        gaps=["0"],
+        kind="intensities",
+    ),
     Tool(
         "fragpipe",
         signature=["Protein ID", "Protein Probability|Entry Name|.+ MaxLFQ Intensity"],
@@ -121,7 +130,7 @@ TOOLS = [
     ),
     _DIANN,
     # Its matrices of genes have no other annotation, but the runs show their origin.
-    replace(_DIANN, signature=["Genes", r"N\.Sequences|.+\.(raw|d|dia|wiff|mzML)"]),
+    replace(_DIANN, signature=["Genes", r"N\.Sequences|.+\.(?i:raw|d|dia|wiff|mzML)"]),
     Tool(
         "spectronaut",
         signature=[r".+\.(PG|PEP|PTM|EG|FG)\.\w*Quantity.*"],

@@ -35,6 +35,20 @@ TABLES = {
         ["L", "ctrl"],
         [*PROTEINS, *others("Intensity"), *samples("Intensity L", "Intensity ctrl")],
     ),
+    "FragPipe, one TMT plex": (
+        "fragpipe",
+        ["a", "b"],
+        [
+            *["Protein=P1|P2", "Protein ID=P1|P2", "Entry Name=A|B"],
+            *others("Total Intensity", "Razor Intensity"),
+            *["Indistinguishable Proteins=|", *samples("a", "b")],
+        ],
+    ),
+    "DIA-NN, genes of runs in capitals": (
+        "diann",
+        ["a", "b"],
+        ["Genes=P1|P2", *samples("D:\\a.RAW", "D:\\b.RAW")],
+    ),
     "SILAC": (
         "maxquant",
         ["L a", "H a"],
