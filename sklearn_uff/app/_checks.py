@@ -19,11 +19,11 @@ def check_request(dataset: Dataset, options: Options) -> None:
     """Require a matrix that can be analysed, and options that suit it."""
     n_samples, n_features = dataset.data.shape
     if n_samples < MIN_SAMPLES or n_features < 2:
+        doubt = " Is ", Parameter("features"), " the right way round?"
         raise ParameterError(
             f"At least {MIN_SAMPLES} samples and 2 features are needed; "
-            f"{dataset.name} has {n_samples} and {n_features}. Is ",
-            Parameter("features"),
-            " the right way round?",
+            f"{dataset.name} has {n_samples} and {n_features}.",
+            *(doubt if dataset.format in ("table", "mtx") else ()),
         )
     _check_values(dataset.data)
     if options.select is not None:

@@ -42,6 +42,7 @@ class Dataset:
     origin: list[str]
     annotations: Table = field(default_factory=dict)
     genes: NDArray[Any] | None = None
+    format: str | None = None
     #: The kind of values, if the format tells it.
     kind: str | None = None
     labels: NDArray[Any] | None = None
@@ -119,6 +120,7 @@ def load_file(path: str, reading: Reading) -> Dataset:
             origin=[_what_was_read(matrix)],
             annotations=matrix.feature_annotations,
             genes=matrix.gene_symbols if any(matrix.gene_symbols) else None,
+            format=matrix.format,
             kind=matrix.kind,
             notes=notes,
         )

@@ -85,6 +85,7 @@ def _make_parser() -> argparse.ArgumentParser:
         _analyze,
         "turn a matrix file into a report and tables",
         usage="%(prog)s FILE -o DIR [--features {rows,columns}] [options]",
+        epilog="Join a value that starts with a dash to its option: --missing=-Inf.",
     )
     analyze.add_argument(
         "file",

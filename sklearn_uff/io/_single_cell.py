@@ -75,8 +75,9 @@ def read_h5ad(path: Path, layer: str | None) -> Matrix:
     if layer is None and len(choices) > 1 and data.size and data.min() < 0:
         matrix.remarks.append(
             (
-                "X has negative values, so it may be standardised, which hides much of "
-                f"what UFF looks for. Choose among {listed(choices, 20)} with ",
+                "The layer 'X' has negative values, so it may be standardised, which "
+                "hides much of what UFF looks for. Choose among "
+                f"{listed(choices, 20)} with ",
                 Parameter("layer"),
                 ".",
             )

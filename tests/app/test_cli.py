@@ -105,6 +105,14 @@ def test_errors_are_one_line_and_leave_nothing(analyze, frame, capsys, flags, wo
     assert os.listdir() == ["in.csv"]
 
 
+def test_only_a_plain_table_can_be_the_wrong_way_round(analyze, frame, capsys):
+    assert analyze(frame.iloc[:, :2]) == 1
+    assert "--features" in capsys.readouterr().err
+    Path("in.gct").write_text("#1.2\n1\t2\nName\tDescription\ta\tb\ng\t\t1\t2\n")
+    assert main(["analyze", "in.gct", "-o", "out"]) == 1
+    assert capsys.readouterr().err.endswith("in.gct has 2 and 1.\n")
+
+
 def test_one_class_cannot_be_compared(analyze, frame, capsys):
     Path("y.txt").write_text("liver\n" * 12)
     assert analyze(frame, "--labels", "y.txt", "--sam") == 1
