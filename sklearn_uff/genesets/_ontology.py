@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._utils.errors import Parameter, ParameterError
 from ..io._files import warn
 
 _ASPECTS = {
@@ -24,9 +25,14 @@ def live_terms(graph: Any, namespace: str | None) -> dict[str, str]:
     }
     present = {tags.get("namespace") for tags in terms.values()}
     if namespace is not None and namespace not in present:
-        raise ValueError(
-            f"The ontology has no terms in `namespace` {namespace!r}. Choose from "
-            f"{sorted(present - {None})}, or None for all its terms."
+        others = sorted(present - {None})
+        raise ParameterError(
+            "The ontology has no terms in the ",
+            Parameter("namespace"),
+            f" {namespace!r}. ",
+            f"Choose from {others}, or give another ontology."
+            if others
+            else "It names no namespace, so it can only be read as a whole.",
         )
     return {
         term: tags.get("name", "")
@@ -72,9 +78,10 @@ def direct_genes(
         if not current and namespace in (None, _ASPECTS.get(aspect, namespace)):
             lost[term] = lost.get(term, 0) + len(annotated)
     if not any(genes.values()):
+        covered = "" if namespace is None else f", and that they cover {namespace}"
         raise ValueError(
             "No annotation is left for the ontology's terms. Check that the two "
-            "files belong together, and that they cover `namespace`."
+            f"files belong together{covered}."
         )
     if lost:
         warn(
