@@ -82,7 +82,7 @@ def remark_on_samples(
 
 def _rows_of(data: FloatArray, test: Callable[[FloatArray], BoolArray]) -> BoolArray:
     """Mask the rows of `data` in which every value passes the test."""
-    rows = test(sampled(data)).all(axis=1)
+    rows = np.asarray(test(sampled(data)).all(axis=1))
     rows[rows] = test(data[rows]).all(axis=1)
     return rows
 
