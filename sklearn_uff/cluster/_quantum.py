@@ -55,9 +55,9 @@ class QuantumClustering(MigrationMixin, ClusterMixin, BaseEstimator):
     ----------
     labels_ : ndarray of shape (n_samples,)
         The cluster of each sample, numbered from the largest.
-    embedding_ : ndarray of shape (n_samples, n_components_)
+    embedding_ : ndarray of shape (n_samples, `n_components_`)
         The samples on the unit sphere. One with no part in the components is at 0.
-    cluster_centers_ : ndarray of shape (n_clusters, n_components_)
+    cluster_centers_ : ndarray of shape (n_clusters, `n_components_`)
         The minima, in the space of `embedding_`.
     n_components_ : int
         The number of singular vectors used.
