@@ -24,6 +24,15 @@ _TAIL = 0.002
 # Amounts that vary by more than their mean have not been logged. A few large features
 # then make up most of a sample, and good samples stray further than Gaussian ones.
 _LONG_TAIL = 1.25
+# Amounts are skewed if a tenth of them exceed their median this many times, as they do
+# when they scatter by a factor of two. Logarithms do only where most values are zero.
+_SKEWED = 2.25
+# Among a few skewed features, one extreme value sets a good sample's pattern apart, and
+# the quartiles say little of that tail. So it is read at this quantile, given enough
+# samples. On other data it is not, as faults beyond that share would hide each other.
+_TAIL_QUANTILE, _SAMPLES_FOR_TAIL = 0.97, 100
+# The kind of values is read from at least this many samples, and this many values.
+_SHOWN_SAMPLES, _SHOWN_VALUES = 5, 1000
 # A sample is dead if its variance is under this share of the usual one.
 _DEAD_SHARE = 1e-6
 # Fewer values than this may all be equal by chance, so only zeros count as dead there.
@@ -118,11 +127,19 @@ def _median_and_spreads(values: FloatArray) -> FloatArray:
     return np.append(median, np.maximum(spreads, _LEAST_SPREAD))
 
 
-def _holds_amounts(X: MatrixLike, rows: IntArray) -> bool:
-    """Tell from some rows whether the values are positive, but for a few."""
-    shown = Blocks(X).take(np.sort(rows))
-    shown = shown / (np.abs(shown).max() or 1)
-    return bool(shown.sum() > _MOSTLY_POSITIVE * np.abs(shown).sum())
+def _middling_samples(
+    X: MatrixLike, alive: IntArray, offsets: FloatArray
+) -> FloatArray:
+    """Return the rows whose levels have the least `offsets`, scaled to at most 1."""
+    count = min(max(_SHOWN_SAMPLES, _SHOWN_VALUES // X.shape[1]), alive.size)
+    shown = Blocks(X).take(np.sort(alive[np.argpartition(offsets, count - 1)[:count]]))
+    return shown / (np.abs(shown).max() or 1)
+
+
+def _are_skewed(amounts: FloatArray) -> bool:
+    seen = amounts[amounts > 0]
+    median, high = np.quantile(seen, [0.5, 0.9])
+    return bool(high > _SKEWED * median and 2 * seen.size > amounts.size)
 
 
 def learn_norms(
@@ -140,9 +157,9 @@ def learn_norms(
     if alive.size < n_samples:
         measures = Measures(*(own[alive] for own in measures if own is not None))
 
-    # Five samples of middling level show the kind of values, without another pass.
-    offsets = np.abs(measures.means - (mean := _median(measures.means)))
-    middling = alive[np.argpartition(offsets, min(5, alive.size) - 1)[:5]]
+    # A few samples of middling level show the kind of values, without another pass.
+    mean = _median(measures.means)
+    shown = _middling_samples(X, alive, np.abs(measures.means - mean))
     value = 0.0
     if decomposition.items.total > 0:
         spectrum = decomposition.items.spectrum
@@ -152,15 +169,21 @@ def learn_norms(
         degree_unit=max(abs(value), _ROUNDING**0.5) / n_samples,
         mean=mean,
         deviation=deviation,
-        positive=_holds_amounts(X, middling),
+        positive=bool(shown.sum() > _MOSTLY_POSITIVE * np.abs(shown).sum()),
         n_features=n_features,
         # These spreads are about as steady as a standard deviation of half as many
         # samples, so the scores follow Student's t with n / 2 degrees of freedom.
         cut=max(_LEAST_CUT, float(stdtrit(alive.size / 2, 1 - _TAIL))),
         spreads={},
     )
-    for name, values in _on_even_scales(measures, norms).items():
+    checks = _on_even_scales(measures, norms)
+    for name, values in checks.items():
         norms.spreads[name] = _median_and_spreads(values)
+    is_tall = alive.size >= max(n_features + 1, _SAMPLES_FOR_TAIL)
+    if norms.positive and is_tall and _are_skewed(shown):
+        spreads = norms.spreads["degree"]
+        tail = np.quantile(checks["degree"], _TAIL_QUANTILE) - spreads[0]
+        spreads[2] = max(spreads[2], tail / ndtri(_TAIL_QUANTILE))
     if norms.positive and deviation > norms.mean:
         for name in {"degree", "distance"} & norms.spreads.keys():
             norms.spreads[name][2] *= _LONG_TAIL
