@@ -22,7 +22,14 @@ from sklearn_uff import (
 from sklearn_uff._utils.typing import FloatArray, IntArray
 from tests import calibration, judge
 from tests.real_data import load_matrix
-from tests.sam_data import planted, planted_in, realised, replicated, unequal
+from tests.sam_data import (
+    own_ratios,
+    planted,
+    planted_in,
+    realised,
+    replicated,
+    unequal,
+)
 
 from .harness import print_table, run_parts
 from .stability_calibration import imputer_search, replication
@@ -76,12 +83,6 @@ def faults() -> None:
         )
 
 
-def _uneven_ratios(seed: int) -> tuple[FloatArray, IntArray]:
-    X, y = unequal((10, 30), 1.5, 2000, 0, seed)
-    X[y == 0] *= np.random.default_rng([seed, 1]).lognormal(0, 0.25, 2000)
-    return X, y
-
-
 def sam() -> None:
     """SAM at fdr=0.1 on 2000 independent features."""
     cases = [
@@ -97,7 +98,10 @@ def sam() -> None:
             (30, 10, 2, 100),
         ]
     ]
-    cases += [("10 v 30, each feature its own ratio", 0, _uneven_ratios)]
+    cases += [
+        (f"{a} v {b}, own ratios", n, partial(own_ratios, (a, b), 1.5, 2000, n))
+        for a, b, n in [(10, 30, 0), (5, 15, 0), (10, 30, 100)]
+    ]
     cases += [
         ("6 subjects x 3 replicates", n, partial(replicated, [3] * 6, 2000, n))
         for n in (0, 100)

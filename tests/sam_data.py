@@ -32,6 +32,14 @@ def unequal(sizes, deviation, n_features, n_changed, seed):
     return X, y
 
 
+def own_ratios(sizes, deviation, n_features, n_changed, seed):
+    """Return the same, with each feature's `deviation` off by about a quarter."""
+    X, y = unequal(sizes, deviation, n_features, 0, seed)
+    X[y == 0] *= np.random.default_rng([seed, 1]).lognormal(0, 0.25, n_features)
+    X[y == 0, :n_changed] += 2
+    return X, y
+
+
 def replicated(sizes, n_features, n_changed, seed):
     """Return X, y and groups: subjects of alternate classes, with their replicates."""
     rng = np.random.default_rng(seed)

@@ -14,7 +14,7 @@ from sklearn_uff import (
     UFFSelector,
 )
 from tests import calibration, judge
-from tests.sam_data import realised, replicated, unequal
+from tests.sam_data import own_ratios, realised, replicated, unequal
 
 SMALL_SETS = [
     "alon_colon",
@@ -39,6 +39,17 @@ def test_udo_flags_few_clean_samples(kind, shape, n_runs):
     assert calibration.shares_flagged(make, *shape, n_runs).max() <= 0.015
 
 
+def test_udo_allows_for_the_long_tail_of_a_few_unlogged_features():
+    make = calibration.CLEAN["log-normal"]
+    assert calibration.shares_flagged(make, 5000, 20, n_runs=1).max() <= 0.015
+
+
+def test_many_faults_in_tall_logs_do_not_hide_each_other():
+    X = np.random.default_rng(0).normal(size=(2000, 20))
+    X[:200] *= 3
+    assert np.mean(UDOOutlierDetector().fit_predict(X + 8)[:200] == -1) > 0.95
+
+
 @pytest.mark.parametrize("prepared", [False, True])
 def test_udo_flags_few_real_samples(data_folder, prepared):
     sets = (calibration.real_matrix(name, prepared)[0] for name in SMALL_SETS)
@@ -57,6 +68,7 @@ def test_udo_leads_on_planted_faults(data_folder):
     [
         partial(unequal, (10, 30), 1.5, 1000, 0),
         partial(unequal, (5, 10, 15), 2, 500, 0),
+        partial(own_ratios, (10, 30), 1.5, 1000, 0),
         partial(replicated, [3] * 6, 500, 0),
     ],
 )

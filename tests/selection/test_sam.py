@@ -25,7 +25,14 @@ from sklearn_uff.selection._sam.variances import equalise_variances
 from tests.conformance import conformance_checks
 from tests.memory import peak_megabytes
 from tests.reference import sam as reference
-from tests.sam_data import planted, planted_in, realised, replicated, unequal
+from tests.sam_data import (
+    own_ratios,
+    planted,
+    planted_in,
+    realised,
+    replicated,
+    unequal,
+)
 
 
 def fit(X, y, groups=None, **params):
@@ -380,6 +387,15 @@ def test_equal_variances_are_left_alone_even_when_mostly_zero():
     rng, y = np.random.default_rng(0), np.arange(40) < 8
     for X in rng.normal(size=(40, 2000)), rng.poisson(0.05, (40, 2000)):
         assert_same(fit(X, y), fit(X, y, equal_var=True))
+
+
+def test_own_ratios_make_the_calls_stricter_however_the_data_is_stored():
+    X, y = own_ratios((8, 24), 1, 1000, 30, seed=0)
+    X[:, -1] = y  # no variance within the classes
+    sam, samr = fit(X, y), fit(X, y, equal_var=True)
+    assert sam.expected_statistics_[-1] > samr.expected_statistics_[-1]
+    assert (sam.q_values_ >= samr.q_values_).all()
+    assert_allclose(fit(sparse.csr_array(X), y).q_values_, sam.q_values_)
 
 
 def test_a_class_of_copies_or_of_one_sample_has_no_variance_to_even_out():

@@ -31,6 +31,8 @@ class Design(NamedTuple):
     r_per_effect: float  #: SAM's numerator r, over the statistic's `effect`.
     s_per_spread: float  #: SAM's standard error s, over the statistic's `spread`.
     mixing: Mixing | None = None  #: Applied to `values`; `totals` allows for it.
+    #: Multiplies each feature's scores under shuffled labels.
+    null_scales: FloatArray | None = None
 
     @property
     def d_per_score(self) -> float:

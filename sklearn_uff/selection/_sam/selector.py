@@ -22,7 +22,11 @@ from .fdr import analyse
 from .groups import average_groups, find_pairs
 from .labellings import shuffle_labels, swap_pairs
 from .statistic import observed_scores
-from .variances import equalise_variances, shuffling_overstates_chance
+from .variances import (
+    allow_for_own_ratios,
+    equalise_variances,
+    shuffling_overstates_chance,
+)
 
 # The time to score and sort one feature under one labelling, and to add one value to
 # one of its contrasts, on an ordinary core.
@@ -242,8 +246,9 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
                 averages, labels, blocks = average_groups(X, labels, groups)
                 groupwise = unpaired_design(averages, labels)
             labellings = shuffle_labels(labels, self.n_permutations, rng, blocks)
-            as_given = self.equal_var or blocks is not None
-            tested = groupwise if as_given else equalise_variances(groupwise)
+            tested = groupwise
+            if not self.equal_var and blocks is None:
+                tested = allow_for_own_ratios(equalise_variances(groupwise))
         if not tested.varies.any():
             raise ValueError("No feature of X differs between the samples compared.")
         return samples, groupwise, tested, labellings

@@ -69,6 +69,8 @@ def sorted_scores(design: Design, fudge: float, labellings: IntArray) -> FloatAr
         spreads = _spreads(design, part)
         spreads += fudge
         part /= spreads
+        if design.null_scales is not None:
+            part *= design.null_scales
         part.sort(axis=1)
     return scores
 

@@ -3,12 +3,16 @@
 Shuffling the labels mimics chance only if the samples are exchangeable. Where the small
 class is the noisier, its mean strays further than any shuffled one, and every feature
 looks changed. One feature cannot tell the ratio of the variances, but all together can.
+They can also tell how far the features' own ratios scatter around that common one.
 """
+
+from typing import Any
 
 import numpy as np
 
-from ..._utils.typing import FloatArray
-from .design import Design, Mixing, class_means, helmert_contrasts, sum_of_squares
+from ..._matrix import dense
+from ..._utils.typing import FloatArray, IntArray
+from .design import Design, Mixing, helmert_contrasts, row_means, sum_of_squares
 
 # A ratio under this changes the false discovery rate too little to depart from samr.
 _HARMLESS_RATIO = 1.1
@@ -24,6 +28,17 @@ _ROUNDS = 20
 # No class counts as more precise than this, relative to the average class. Copies of
 # one sample would otherwise be infinitely precise.
 _LEAST_VARIANCE = 0.01
+# A variance under this share of its feature's sum of squares is rounding.
+_ROUNDING = 1e-12
+# Each half of a class needs two samples to have a variance.
+_SMALLEST_CLASS_TO_HALVE = 4
+
+
+def _moments(values: Any, labels: IntArray) -> tuple[FloatArray, FloatArray]:
+    """Return each class's means and sums of squares around them, as rows."""
+    means, counts = dense(row_means(values, labels)), np.bincount(labels)
+    squares = [sum_of_squares(values[labels == c]) for c in range(counts.size)]
+    return means, (squares - counts[:, None] * means**2).clip(0)
 
 
 def _coordinates(means: FloatArray, precisions: FloatArray) -> FloatArray:
@@ -70,10 +85,8 @@ def equalise_variances(design: Design) -> Design:
     """
     if design.totals.size < _LEAST_FEATURES:
         return design
-    labels, means = design.labels, class_means(design)
-    counts = np.bincount(labels).astype(np.float64)
-    squares = [sum_of_squares(design.values[labels == c]) for c in range(counts.size)]
-    within = (squares - counts[:, None] * means**2).clip(0)
+    means, within = _moments(design.values, design.labels)
+    counts = np.bincount(design.labels).astype(np.float64)
     if not _evidently_unequal(within / design.totals, counts):
         return design
     variances = _relative_variances(within, means, counts)
@@ -88,6 +101,53 @@ def equalise_variances(design: Design) -> Design:
             scales, (design.contrasts.T @ to_contrasts - np.diag(scales)) / counts
         ),
     )
+
+
+def _understatement(variances: FloatArray, counts: IntArray) -> FloatArray:
+    """Return by how much the pooled variance understates each feature's chance effects.
+
+    For class variances v, of shape (n_classes, n_features), this is their mean with the
+    weights ``1 - n_c / n``, over their mean with the weights ``n_c - 1``. It is 1 for
+    classes of one size, and for a feature that does not vary within them.
+    """
+    true = np.average(variances, axis=0, weights=counts.sum() - counts)
+    pooled = np.average(variances, axis=0, weights=counts - 1)
+    return np.divide(true, pooled, out=np.ones_like(true), where=pooled > 0)
+
+
+def allow_for_own_ratios(design: Design) -> Design:
+    """Widen the null if the features' ratios of variances differ, or else do nothing.
+
+    Some features' true scores then stray further than shuffled ones, and others' less.
+    So the shuffled scores are scaled by the root of `_understatement`, shrunk towards 1
+    because much of its scatter is luck. If its logarithm correlates at r between two
+    halves of the samples, the share ``2 r / (1 + r)`` of that variance is real
+    (Spearman and Brown). That gives too little where the halves are small, and too
+    little means false calls, so the share kept is the geometric mean of that and 1.
+    """
+    labels, counts = design.labels, np.bincount(design.labels)
+    if (
+        design.totals.size < _LEAST_FEATURES
+        or not _SMALLEST_CLASS_TO_HALVE <= counts.min() < counts.max()
+    ):
+        return design
+    half = np.argsort(np.argsort(labels, kind="stable")) % 2
+    cells = half * counts.size + labels
+    variances = _moments(design.values, cells)[1] / (np.bincount(cells) - 1)[:, None]
+    variances[variances < _ROUNDING * design.totals] = 0
+    variances = variances.reshape(2, counts.size, -1)
+    if design.mixing is not None:
+        variances *= design.mixing.scales[:, None] ** 2
+    estimates = *variances, variances.mean(axis=0)
+    logs = np.log([_understatement(estimate, counts) for estimate in estimates])
+    first, second, both = logs - logs.mean(axis=1, keepdims=True)
+    products = first * second
+    if products.mean() <= _EVIDENT * products.std() / np.sqrt(products.size):
+        return design
+    correlation = products.mean() / (first.std() * second.std())
+    real_share = 2 * correlation / (1 + correlation)
+    kept_share = np.sqrt(real_share)
+    return design._replace(null_scales=np.exp(both * np.sqrt(kept_share) / 2))
 
 
 def shuffling_overstates_chance(evened: Design) -> bool:
