@@ -1,5 +1,6 @@
 """Running many whole fits through joblib."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs, parallel_config
-from joblib.parallel import get_active_backend
+from joblib.parallel import ThreadingBackend, get_active_backend
 from scipy.constants import golden
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -47,8 +48,13 @@ def single_threaded() -> Iterator[None]:
 
 
 def _run_one(
-    func: Callable[..., Result], item: Any, shared: tuple[Any, ...]
+    func: Callable[..., Result],
+    item: Any,
+    shared: tuple[Any, ...],
+    threads: set[threading.Thread] | None,
 ) -> tuple[Result, WarningLog, float]:
+    if threads is not None:
+        threads.add(threading.current_thread())
     reuse_freed_arrays_in_worker()
     start = time.perf_counter()
     with logged_warnings() as log, single_threaded():
@@ -73,17 +79,26 @@ def run_fits(
     order = np.argsort(np.arange(len(items)) * golden % 1)
     results: list[Any] = [None] * len(items)
     with shared_with_workers(shared, n_jobs) as sent:
-        can_stream = get_active_backend()[0].supports_return_generator
+        backend = get_active_backend()[0]
+        can_stream = backend.supports_return_generator
+        on_threads = isinstance(backend, ThreadingBackend)
+        threads: set[threading.Thread] | None = set() if on_threads else None
         outputs = Parallel(n_jobs, return_as="generator" if can_stream else "list")(
-            delayed(_run_one)(func, items[index], sent) for index in order
+            delayed(_run_one)(func, items[index], sent, threads) for index in order
         )
         reported = _reported(outputs, len(items), n_jobs, verbose, callback)
         try:
             for index, result in zip(order, reported, strict=True):
                 results[index] = result
         except BaseException as error:
-            if can_stream:  # so that joblib cancels the rest now, and without a warning
-                outputs.throw(error)
+            try:
+                if can_stream:  # so that joblib cancels the rest now, without a warning
+                    outputs.throw(error)
+            finally:
+                # joblib does not wait for the runs under way. On threads they would go
+                # on diverting warnings and limiting BLAS after the fit has ended.
+                for thread in (threads or set()) - {threading.current_thread()}:
+                    thread.join()
             raise
     return results
 

@@ -3,6 +3,10 @@
 Python's own rule of one warning for each place does not hold in scikit-learn, since
 every ``catch_warnings`` resets it. And ``catch_warnings(record=True)`` cannot gather
 them: it is process-wide, and two that overlap on threads silence warnings for good.
+Filters are process-wide too, and match the wording, which differs from run to run.
+
+So warnings are diverted by thread, and only while a fit runs. Those of other threads
+pass unchanged, and the last fit to end, even by an error, puts everything back.
 """
 
 import sys

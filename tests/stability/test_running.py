@@ -131,6 +131,24 @@ def test_callback_can_end_the_fit(n_jobs):
     assert warning_functions() == before
 
 
+def test_an_error_on_one_thread_leaves_nothing_running():
+    together, ended = threading.Barrier(2, timeout=60), []
+
+    def quality(X, y):
+        if not ended and together.wait():
+            raise ArithmeticError
+        time.sleep(0.1)
+        ended.append(True)
+        return 0
+
+    model = quick(quality_func=quality, perturbations="samples", n_repeats=2, n_jobs=2)
+    before = warning_functions(), list(warnings.filters), threadpool_info()
+    with parallel_config(backend="threading"), pytest.raises(ArithmeticError):
+        model.fit(X)
+    assert ended
+    assert (warning_functions(), warnings.filters, threadpool_info()) == before
+
+
 def test_a_long_run_says_so_at_the_start(monkeypatch):
     calls = []
     monkeypatch.setattr(time, "perf_counter", lambda: 2.0 * len(calls))  # 2 s a fit
