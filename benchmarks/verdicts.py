@@ -13,7 +13,7 @@ from sklearn_uff import AutoClustering, QuantumClustering, UDOOutlierDetector
 from sklearn_uff._utils.typing import FloatArray
 from sklearn_uff.datasets import load_srbct, make_expression
 from tests.memory import peak_megabytes
-from tests.reference.stability import quantum_clustering
+from tests.reference.cluster import quantum_clustering
 
 from .harness import print_table, race, run_parts
 

@@ -15,7 +15,7 @@ from sklearn_uff.datasets import load_srbct
 from sklearn_uff.metrics import pair_jaccard_score
 from tests.conformance import conformance_checks
 from tests.memory import peak_megabytes
-from tests.reference.stability import quantum_clustering
+from tests.reference.cluster import quantum_clustering
 
 
 def planted(n_samples=60, seed=0):
