@@ -106,7 +106,8 @@ def _(step: SampleNormalizer, result: Result) -> str:
         return f"Scaled each sample to the median total of {step.reference_:,.0f}."
     anchors = _some(step.anchors_.size, "feature")
     if step.method == "median":
-        return f"Aligned the samples' levels by their median difference over {anchors}."
+        text = f"Aligned the samples' levels by their median difference over {anchors}"
+        return text + ("." if step.floor_ is None else ", keeping the floor in place.")
     return f"Divided each sample by its median-of-ratios size factor, from {anchors}."
 
 

@@ -96,7 +96,7 @@ def _scaling_steps(kind: str) -> list[tuple[str, Any]]:
         return [
             ("filter", DetectionFilter()),
             ("log", Log2Transformer(floor="auto", missing_values="auto")),
-            ("align", SampleNormalizer("median")),
+            ("align", SampleNormalizer("median", keep_floor=True)),
         ]
     return []
 

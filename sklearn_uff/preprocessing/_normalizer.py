@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.checks import check_option
+from .._utils.checks import check_flag, check_option
 from .._utils.errors import Parameter, ParameterError
 from .._utils.frames import is_dask
 from .._utils.typing import FloatArray, IntArray, MatrixLike
@@ -30,6 +30,10 @@ from ._values import (
 _FEWEST_ANCHORS = 10
 #: The median of this many ratios errs by about a tenth of one feature's noise.
 _ENOUGH_ANCHORS = 150
+#: The lowest value is a floor if this share of the values sit on it. Fewer do no harm.
+_FLOORED_SHARE = 0.01
+#: Logarithms this close to the floor are on it, in float32 as in float64.
+_ON_FLOOR = 1e-5
 
 
 class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -48,6 +52,10 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         - "total", for single cells: scale to the median total of the training samples.
         - "median", for logarithms: subtract the median difference between the sample
           and the features' means.
+    keep_floor : bool, default=False
+        With "median", whether a floor stays where it is: the values on it are not
+        shifted, and no other is shifted below it. Otherwise a feature that is always
+        on the floor would come out as the mirror image of the samples' levels.
 
     Attributes
     ----------
@@ -64,6 +72,9 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         The indices of the features that samples are compared on. Not set with "total".
     reference_ : ndarray of shape (n_anchors,) or float
         Their mean logarithms or, with "total", the median total.
+    floor_ : float or None
+        With `keep_floor`, the lowest training value if over 1% of the values, and more
+        than one for each sample, are equal to it. Otherwise None.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -99,8 +110,11 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     array([0.5, 2. ])
     """
 
-    def __init__(self, method: str = "median_ratio") -> None:
+    def __init__(
+        self, method: str = "median_ratio", *, keep_floor: bool = False
+    ) -> None:
         self.method = method
+        self.keep_floor = keep_floor
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Learn the reference, and the level of each training sample.
@@ -158,6 +172,7 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _validate(self, X: MatrixLike, *, reset: bool, copy: bool) -> Any:
         check_option("method", self.method, ["median_ratio", "total", "median"])
+        check_flag("keep_floor", self.keep_floor)
         if is_dask(X):
             return whole_rows(validate_lazy(self, X, reset=reset))
         return self._checked(validate_values(self, X, reset=reset, copy=copy))
@@ -199,6 +214,8 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             self.reference_, self.levels_ = _fit_levels(logs)
         if self.method != "median":
             self.size_factors_ = np.exp2(self.levels_)
+        has_floor = self.keep_floor and self.method == "median"
+        self.floor_ = _find_floor(X) if has_floor else None
 
     def _count(self, X: Any, *, check: bool) -> tuple[IntArray, Any]:
         """Return each row's number of detections, and the sums that `method` needs."""
@@ -228,10 +245,14 @@ class SampleNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _remove(self, X: Any, levels: FloatArray) -> MatrixLike:
         levels = np.nan_to_num(levels)
-        if self.method == "median":
+        if self.method != "median":
+            scale_rows(X, np.exp2(-levels))
+        elif self.floor_ is None:
             X -= levels.astype(X.dtype)[:, None]
         else:
-            scale_rows(X, np.exp2(-levels))
+            is_above = self.floor_ + _ON_FLOOR < X
+            np.subtract(X, levels.astype(X.dtype)[:, None], out=X, where=is_above)
+            np.maximum(X, self.floor_, out=X)
         return X
 
     def __sklearn_tags__(self) -> Tags:
@@ -247,6 +268,13 @@ def _normalize_chunk(chunk: Any, normalizer: SampleNormalizer) -> MatrixLike:
         return chunk
     chunk = validate_values(BaseEstimator(), chunk, reset=True, copy=True)
     return normalizer._normalize(normalizer._checked(chunk))
+
+
+def _find_floor(X: Any) -> float | None:
+    """Return the lowest value, if so many are equal to it that it is a floor."""
+    lowest = min(map_rows(least, X))
+    count = sum(map_rows(lambda rows: np.count_nonzero(rows == lowest), X))
+    return lowest if count > max(X.shape[0], _FLOORED_SHARE * X.size) else None
 
 
 def _always_detected(n_detected: IntArray, n_samples: int) -> IntArray:

@@ -141,3 +141,14 @@ def test_one_minus_infinity_among_many_logs_is_a_gap():
     X = np.random.default_rng(0).normal(size=(4, 50_000))
     X[2, 7] = -np.inf
     assert make_preparation(X)["impute"].missing_values == -np.inf
+
+
+@pytest.mark.parametrize("container", [np.asarray, np.float32, da.from_array])
+def test_unexpressed_features_do_not_take_on_the_levels(container):
+    rng = np.random.default_rng(0)
+    X = np.outer(np.tile([1, 3], 5), rng.lognormal(7, 1, 400))
+    X[:, :100] = -rng.exponential(50, (10, 100))
+    X[:3, :100] = 1  # detected, but under the floor
+    prepared = np.asarray(make_preparation(container(X)).fit_transform(container(X)))
+    assert np.ptp(prepared[:, :100]) == 0
+    assert_allclose(prepared.max(axis=1), prepared.max(), rtol=1e-5)
