@@ -89,10 +89,13 @@ def _flag_samples(run: Run, result: Result) -> None:
     detector = run.declare("detector", _estimators.make_detector(run.options))
     script["outlier_reasons"] = detector.fit(script["X"]).reasons_
     result.detector = detector.value
-    faults = (
-        {} if run.options.paper else {"dim": facts.dim, "many gaps": facts.many_gaps}
-    )
-    reasons = [[reason] if reason else [] for reason in result.detector.reasons_]
+    by_detector, faults = result.detector.reasons_, {}
+    if not run.options.paper:
+        faults = {"dim": facts.dim, "many gaps": facts.many_gaps}
+        # Aligning a faint sample lifts its noise too, and UDO then sees it as bright.
+        is_lifted = facts.faint & (by_detector == "bright")
+        by_detector = np.where(is_lifted, "dim", by_detector)
+    reasons = [[reason] if reason else [] for reason in by_detector.tolist()]
     for fault, mask in faults.items():
         for row in np.flatnonzero(mask):
             if fault not in reasons[row] and "dead" not in reasons[row]:

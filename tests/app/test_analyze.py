@@ -377,6 +377,8 @@ def test_real_files(data_folder, tmp_path, monkeypatch, name, flags, shape):
     assert main(["analyze", str(files / name), "-o", "out", *flags]) == 0
     found = len(table("samples")), len(table("features"))
     assert found == repeat()["matrix"].data.shape == (shape or found)
+    faint = table("samples").query("level < -1")  # as one of the leukaemias is
+    assert not any("bright" in str(reason) for reason in faint["reason"])
 
 
 def test_maxquant_with_no_option_finds_the_spiked_proteins(
