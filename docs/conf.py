@@ -16,7 +16,8 @@ exclude_patterns = ["_build", "_templates"]
 templates_path = ["_templates"]
 # These methods come from scikit-learn, and link into its manual.
 autodoc_default_options = {
-    "exclude-members": "get_metadata_routing, set_fit_request, set_output, set_transform_request"
+    "exclude-members": "get_metadata_routing, set_fit_request, set_output, "
+    "set_transform_request"
 }
 html_theme = "furo"
 default_role = "literal"
