@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from .._utils.checks import check_count, check_n_jobs, check_number
+from .._utils.checks import check_count, check_number
 from .._utils.errors import Parameter, ParameterError
 from .._utils.typing import MatrixLike
 from ._dataset import Dataset, check_annotation
@@ -40,7 +40,7 @@ def check_request(dataset: Dataset, options: Options) -> None:
         check_number("components", options.components, integer=True, at_least=1)
     check_number("repeats", options.repeats, integer=True, at_least=2)
     check_number("seed", options.seed, integer=True, at_least=0, below=2**32)
-    check_n_jobs(options.jobs)
+    check_jobs(options.jobs)
 
     fewest = MIN_SAMPLES + (1 if options.paper else 2)
     n_classes = 0 if dataset.labels is None else len(set(dataset.labels))
@@ -68,6 +68,12 @@ def check_request(dataset: Dataset, options: Options) -> None:
         raise ParameterError(
             "Give ", Parameter("gmt"), " or ", Parameter("go"), ", but not both."
         )
+
+
+def check_jobs(jobs: int) -> None:
+    """Refuse zero cores; the library's own message offers Python's None."""
+    if not jobs:
+        raise ParameterError(Parameter("jobs"), " must be 1 or more, or -1 for all.")
 
 
 def _check_values(X: MatrixLike) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 from joblib import Parallel, delayed
 from sklearn.base import clone
 
-from .._utils.checks import check_n_jobs
 from .._utils.optional import require
 from ._analysis import analyze
+from ._checks import check_jobs
 from ._dataset import Dataset, load_example
 from ._describe import describe_kind, describe_preparation
 from ._folder import write_folder
@@ -64,7 +64,7 @@ def write_report(
 
 def _start_workers(n_jobs: int) -> None:
     """Start the processes that joblib will reuse, so that Ctrl-C prints one line."""
-    check_n_jobs(n_jobs)
+    check_jobs(n_jobs)
     with deaf_to_ctrl_c():
         Parallel(n_jobs)([delayed(int)()])
 

@@ -80,6 +80,7 @@ def test_demo_report(tmp_path, capsys):
         ("--clusters 12", "--clusters must be"),
         ("--max-missing 20", "--max-missing must be"),
         ("--components 0", "--components must be"),
+        ("--jobs 0", "--jobs must be 1 or more"),
         ("--floor 1", "--floor needs --log"),
         ("--log --floor 1000", "--floor"),
         ("--sam", "--sam needs --labels"),
