@@ -34,6 +34,8 @@ def test_blocks_stay_on_the_workers(client, lazy):
         )
         return sum(totals.values())
 
+    # A worker that is busy importing would have its tasks and chunks taken away.
+    client.run(exec, "from sklearn_uff import UDOOutlierDetector, UFFSelector", {})
     before = moved()
     selector, detector = UFFSelector().fit(held), UDOOutlierDetector().fit(held)
     assert 0 < moved() - before < X.nbytes / 4

@@ -250,7 +250,7 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
             if not self.equal_var and blocks is None:
                 tested = allow_for_own_ratios(equalise_variances(groupwise))
         if not tested.varies.any():
-            raise ValueError("No feature of X differs between the samples compared.")
+            raise ValueError("No feature differs between the samples compared.")
         return samples, groupwise, tested, labellings
 
     def _check_parameters(self) -> None:
