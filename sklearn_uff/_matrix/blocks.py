@@ -1,6 +1,6 @@
 """Handing out the rows of a dense, sparse, on-disk or Dask matrix in blocks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .._utils.frames import is_dask
+from .._utils.frames import is_dask, take_rows
 from .._utils.parallel import map_blocks, serial_blas, slices, within_working_memory
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 
@@ -121,10 +121,10 @@ class Blocks:
         return replace(self, matrix=self.matrix.T, rows=self.columns, columns=self.rows)
 
     def take(self, rows: IntArray) -> FloatArray:
-        """Return a few rows as an array."""
+        """Return a few ascending rows as an array."""
         matrix, rows = self.matrix, rows if self.rows is None else self.rows[rows]
         if is_dask(matrix):
-            matrix, rows = matrix[rows].compute(), np.arange(rows.size)
+            matrix, rows = _take_dask(matrix, rows), np.arange(rows.size)
         return dense(self._cut(matrix, rows, stays_sparse=False))
 
     def times(self, right: FloatArray) -> FloatArray:
@@ -193,6 +193,28 @@ class Blocks:
         return _merge(map_blocks(run, parts, self.n_jobs, n_rows * cost.flops_per_row))
 
 
+def _bands(matrix: Any, rows: IntArray | None) -> Iterator[tuple[Any, IntArray | None]]:
+    """Yield each row of a Dask array's chunks that holds any `rows`, and which."""
+    edges = pairwise(np.cumsum([0, *matrix.chunks[0]]))
+    for chunks, (start, stop) in zip(matrix.to_delayed(), edges, strict=True):
+        own = None if rows is None else rows[(rows >= start) & (rows < stop)] - start
+        if stop > start and (own is None or own.size):
+            yield chunks, own
+
+
+def _dense_rows(chunk: MatrixLike, rows: IntArray) -> FloatArray:
+    return dense(take_rows(chunk, rows))
+
+
+def _take_dask(matrix: Any, rows: IntArray) -> FloatArray:
+    """Cut the rows out where each chunk lies; Dask's indexing may move whole chunks."""
+    from dask import compute, delayed
+
+    cut = delayed(_dense_rows)
+    bands = [[cut(chunk, own) for chunk in band] for band, own in _bands(matrix, rows)]
+    return np.block(list(compute(*bands)))
+
+
 def _fold_dask(
     run: Callable[..., BlockResult], matrix: Any, rows: IntArray | None
 ) -> BlockResult:
@@ -204,12 +226,7 @@ def _fold_dask(
     # The kernel travels inside each task. As an input of its own it would draw the
     # chunks to the worker that holds it.
     task = delayed(run)
-    edges = pairwise(np.cumsum([0, *matrix.chunks[0]]))
-    results = []
-    for chunk, (start, stop) in zip(matrix.to_delayed()[:, 0], edges, strict=True):
-        own = None if rows is None else rows[(rows >= start) & (rows < stop)] - start
-        if stop > start:
-            results.append(task(chunk, own))
+    results = [task(chunk, own) for (chunk,), own in _bands(matrix, rows)]
     while len(results) > 1:
         results = [delayed(_merge)(results[part]) for part in slices(len(results), 4)]
     # Dask's local scheduler already runs a chunk on each core.

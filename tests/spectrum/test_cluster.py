@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -15,7 +16,9 @@ from tests.matrices import assert_exact
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster() as client:
+    # Otherwise the scheduler moves chunks of its own accord, whenever one worker lags.
+    no_stealing = dask.config.set({"distributed.scheduler.work-stealing": False})
+    with no_stealing, local_cluster() as client:
         yield client
 
 
@@ -34,8 +37,6 @@ def test_blocks_stay_on_the_workers(client, lazy):
         )
         return sum(totals.values())
 
-    # A worker that is busy importing would have its tasks and chunks taken away.
-    client.run(exec, "from sklearn_uff import UDOOutlierDetector, UFFSelector", {})
     before = moved()
     selector, detector = UFFSelector().fit(held), UDOOutlierDetector().fit(held)
     assert 0 < moved() - before < X.nbytes / 4

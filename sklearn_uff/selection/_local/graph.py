@@ -13,6 +13,10 @@ from ..._utils.typing import FloatArray, IntArray
 _BLOCK_NUMBERS = 2**18
 # Up to this many samples, dense products beat the fixed cost of sparse ones.
 _MOST_FOR_DENSE = 300
+# Each component gives its five most extreme samples, which fills up to half the rows.
+# It gives five more if they lie seven SD out, as only a population of under 2% can:
+# ten rows outweigh the noise of the others.
+_EXTREMES, _FAR_OUT = 5, 7
 
 
 def directions(coordinates: FloatArray) -> FloatArray:
@@ -68,15 +72,17 @@ def averaging_matrix(neighbors: IntArray) -> Any:
 def representatives(coordinates: FloatArray, count: int) -> IntArray:
     """Choose `count` samples, in ascending order, so that every population has some.
 
-    A uniform draw would miss a rare one. Up to half are the extremes of each
+    A uniform draw would miss a rare one. The first are the extremes of each
     component, which gives a small population that has a component the voice of a large
     one. Each of the rest is the least similar to all those before it.
     """
-    n, rank = coordinates.shape
-    points, closest = directions(coordinates), np.zeros(n, dtype=np.float32)
+    points, closest = directions(coordinates), np.zeros(len(coordinates), np.float32)
     sizes = np.abs(coordinates).astype(np.float32)
-    order = np.argsort(-sizes, axis=0, kind="stable")
-    extremes = np.unique(order[: count // 2 // max(rank, 1)])
+    order = np.argsort(-sizes, axis=0, kind="stable")[: 2 * _EXTREMES]
+    spreads = np.sqrt(np.square(sizes).mean(axis=0))
+    wanted = np.take_along_axis(sizes, order, axis=0) > _FAR_OUT * spreads
+    wanted[:_EXTREMES] = True
+    extremes = np.unique(order[wanted])
     for place in range(count):
         row = extremes[place] if place < extremes.size else closest.argmin()
         np.maximum(closest, (points @ points[row]).astype(np.float32), out=closest)
