@@ -107,7 +107,10 @@ def take_table(page, frame, name="in.csv"):
 
 
 def take_example(page):
+    last_form = page.query_selector("#form .field")
     page.click("#example")
+    if last_form:  # its preview may say the same, and what is typed into it is lost
+        last_form.wait_for_element_state("hidden")
     expect(page.locator("#preview")).to_contain_text("83 samples")
 
 

@@ -3,7 +3,9 @@ const narrow = matchMedia("(max-width: 1100px)");
 
 function foldSidebar() {
   const showsReport = document.querySelector(".tab-pane.active iframe");
-  const openToggle = document.querySelector(".collapse-toggle[aria-expanded=true]");
+  // The class changes at once. aria-expanded waits for the animation, during which a
+  // second click would open the sidebar again.
+  const openToggle = document.querySelector(":not(.sidebar-collapsed) > .collapse-toggle");
   if (narrow.matches && showsReport) openToggle?.click();
 }
 
