@@ -9,6 +9,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 from ._matrix import is_dask
 from ._utils.checks import check_option
 from ._utils.errors import Parameter, ParameterError
+from ._utils.ratios import ratio_or_zero
 from ._utils.typing import FloatArray, MatrixLike, Seed
 from .preparation import detect_kind
 from .preprocessing import Log2Transformer, SampleNormalizer
@@ -43,10 +44,6 @@ def _moments(X: MatrixLike) -> tuple[FloatArray, FloatArray]:
     if sparse.issparse(X):
         return mean_variance_axis(X, axis=0)
     return X.mean(axis=0), variance_scores(X)
-
-
-def _ratio(top: FloatArray, bottom: FloatArray | float) -> FloatArray:
-    return np.divide(top, bottom, out=np.zeros(top.size), where=np.greater(bottom, 0))
 
 
 def highly_variable_genes(
@@ -123,6 +120,6 @@ def highly_variable_genes(
     adata.var["highly_variable_rank"] = np.where(selected, selector.ranks_ - 1, np.nan)
     adata.var["uff_score"] = scores
     adata.var["means"] = means
-    adata.var["dispersions"] = _ratio(variances, means)
-    adata.var["dispersions_norm"] = _ratio(scores - scores.mean(), scores.std())
+    adata.var["dispersions"] = ratio_or_zero(variances, means)
+    adata.var["dispersions_norm"] = ratio_or_zero(scores - scores.mean(), scores.std())
     adata.uns["hvg"] = {"flavor": "uff", "n_neighbors": selector.n_neighbors_}

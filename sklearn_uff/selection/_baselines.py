@@ -13,6 +13,7 @@ from .._matrix import (
     dense,
     leading_components,
 )
+from .._utils.ratios import ratio_or_zero
 from .._utils.typing import FloatArray, MatrixLike
 
 
@@ -26,10 +27,6 @@ def _by_feature(X: MatrixLike, score: Callable[[FloatArray], FloatArray]) -> Flo
         return None, score(block)
 
     return Blocks(X.T).fold(kernel, Cost(100 * X.shape[0], X.shape[0]))[1]
-
-
-def _ratio(top: FloatArray, bottom: FloatArray) -> FloatArray:
-    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)
 
 
 def variance_scores(X: MatrixLike, y: object = None) -> FloatArray:
@@ -85,7 +82,8 @@ def range_scores(X: MatrixLike, y: object = None) -> FloatArray:
     array([1. , 0.2])
     """
     return _by_feature(
-        X, lambda block: _ratio(np.ptp(block, axis=1), np.abs(block).mean(axis=1))
+        X,
+        lambda block: ratio_or_zero(np.ptp(block, axis=1), np.abs(block).mean(axis=1)),
     )
 
 
