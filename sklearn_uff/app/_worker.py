@@ -6,7 +6,9 @@ settings with every other tab.
 
 import asyncio
 import multiprocessing
+import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,8 +18,6 @@ from typing import Any, NamedTuple
 
 _CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
 _CONTEXT: Any = multiprocessing.get_context("forkserver" if _CAN_FORK else "spawn")
-# A job that is asked to stop has this long to stop its own workers.
-_GRACE_SECONDS = 3.0
 # Short enough not to be noticed, long enough to cost no CPU.
 _POLL_SECONDS = 0.03
 
@@ -79,17 +79,32 @@ def _supervise(process: Any, theirs: Connection, finished: threading.Event) -> N
     with theirs:
         process.start()
     finished.wait()
-    process.terminate()
-    process.join(_GRACE_SECONDS)
+    # An interrupt could catch joblib halfway through starting a worker, which it does
+    # not survive. A job writes only into the visit's folder, so it can simply be ended.
     process.kill()
     process.join()
+    if _CAN_FORK:
+        # joblib's tracker ignores this signal, and lives to delete the temporary files.
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)
+
+
+def _leave_the_terminal() -> None:
+    """Lead a group of processes that can be ended as one, and ends in silence.
+
+    joblib's processes would complain of losing their parent. Only this one still
+    writes to the terminal, to report a fault.
+    """
+    if _CAN_FORK:
+        os.setsid()
+    streams = sys.stdout.fileno(), sys.stderr.fileno()
+    sys.stderr = os.fdopen(os.dup(sys.stderr.fileno()), "w", buffering=1)
+    with open(os.devnull, "w") as nowhere:
+        for stream in streams:
+            os.dup2(nowhere.fileno(), stream)
 
 
 def _work(job: Callable[[Callable[[Any], None]], Any], server: Connection) -> None:
-    # As an interrupt, the request to stop makes joblib end its workers too.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt, ConnectionError):
-        try:
-            server.send(_Answer(job(server.send)))
-        finally:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _leave_the_terminal()
+    with suppress(ConnectionError):
+        server.send(_Answer(job(server.send)))
