@@ -17,7 +17,7 @@ from scipy.special import entr
 from .._matrix.spectrum import Spectrum, proportions
 from .._utils.parallel import slices
 from .._utils.typing import FloatArray
-from .quadrature import rule, sum_of_small_logs
+from .quadrature import rule
 
 CriterionLike: TypeAlias = str | Callable[[FloatArray], float]
 Remover: TypeAlias = Callable[[FloatArray], FloatArray]
@@ -159,7 +159,8 @@ class Entropy(Criterion):
 
         def remove(z2: FloatArray) -> FloatArray:
             short = sums(short_table, z2)
-            gain = short.linear + sum_of_small_logs(short_weights, short.minus_g)
+            logs = np.log1p(short.minus_g, out=short.minus_g)
+            gain = short.linear + short_weights @ logs
             if (deep := np.flatnonzero(short.leverage > _LOW_LEVERAGE)).size:
                 full = sums(full_table, z2[:, deep])
                 gain[deep] = full.linear + full_weights @ _log_one_minus(-full.minus_g)

@@ -19,7 +19,8 @@ def _score_block(
     remove: Remover, basis: FloatArray | None, limit: float | None, block: Block
 ) -> BlockResult:
     """Score a block; given a `limit`, also sum the Gram matrix of items under it."""
-    z = block.T if basis is None else basis @ block.T
+    # BLAS's threads share this product better than its transpose.
+    z = (block if basis is None else block @ basis).T
     z2 = np.square(z, out=None if basis is None else z)
     with np.errstate(divide="ignore", invalid="ignore"):  # those are scored again
         scores = remove(z2)
@@ -42,7 +43,7 @@ def removal_scores(items: Items, criterion: Criterion) -> FloatArray:
 
     remove, flops = criterion.remover(spectrum), criterion.flops(rank)
     if items.on_long_side:
-        basis = np.ascontiguousarray(vectors.T) / np.sqrt(items.total)
+        basis = np.ascontiguousarray(vectors) / np.sqrt(items.total)
         limit = first.squares[largest] * 0.8 if dominant else None
         rest, scores = first.blocks.fold(
             partial(_score_block, remove, basis, limit),

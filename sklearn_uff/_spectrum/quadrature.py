@@ -9,7 +9,6 @@ from .._utils.typing import FloatArray
 
 #: Log of the widest range of eigenvalues that float64 can tell from zero.
 FULL_DEPTH = 36
-_POINTS, _MASSES = np.array(np.polynomial.legendre.leggauss(4))[:, 2:]
 
 
 def rule(
@@ -35,18 +34,3 @@ def _unit_rule(depth: int, digits: int) -> tuple[FloatArray, FloatArray]:
     u = depth * (x - 1) / 2
     nodes = low * np.expm1(u + depth) / -np.expm1(u)
     return nodes, w * depth / 2 * (nodes + low) * (nodes + 1) / (1 - low)
-
-
-def sum_of_small_logs(weights: FloatArray, x: FloatArray) -> FloatArray:
-    """Return ``weights @ log1p(x)`` in half the time, overwriting `x`.
-
-    Each logarithm errs by about ``x**9 / 44100``, or 2e-12 at -0.15.
-    """
-    # With u = x / (x + 2), log1p(x) is the integral of u / (1 - s^2 u^2) over
-    # -1 < s < 1. This is Gauss's four-point rule for it, folded about s = 0.
-    term = x + 2
-    u, total = np.divide(x, term, out=x), np.zeros(x.shape[1])
-    for pole, mass in zip(_POINTS**-2, _MASSES, strict=True):
-        np.subtract(pole, np.square(u, out=term), out=term)
-        total += 2 * mass * pole * weights @ np.divide(u, term, out=term)
-    return total

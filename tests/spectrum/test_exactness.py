@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import sklearn_uff
 from sklearn_uff import UDOOutlierDetector, svd_entropy, udo_scores
-from sklearn_uff._spectrum.quadrature import rule, sum_of_small_logs
+from sklearn_uff._spectrum.quadrature import rule
 from tests.matrices import AWKWARD, assert_exact, matrices
 from tests.real_data import SCALES
 from tests.reference import uff as literal
@@ -108,13 +108,6 @@ def test_first_order_is_the_published_approximation():
     fast = uff_scores(X, method="first_order")
     assert_exact(fast, literal.first_order(X))
     assert np.abs(fast - uff_scores(X)).max() > 1e-6
-
-
-def test_small_logarithms():
-    x = -np.geomspace(1e-300, 0.15, 2000)[None]
-    exact = np.log1p(x[0])
-    error = np.abs(sum_of_small_logs(np.ones(1), x.copy()) - exact)
-    assert (error <= 1e-15 * -exact + (-x[0]) ** 9 / 20_000).all()
 
 
 def test_a_short_rule_needs_no_nodes_for_the_smallest_eigenvalues():
