@@ -27,6 +27,9 @@ _DENSE_FROM = 0.08
 _CACHED_NUMBERS = 2**19
 # Slicing a sparse matrix has a high fixed cost, so its blocks hold 16 MB.
 _SPARSE_NUMBERS = 2**21
+# A sparse product jumps between the rows of its dense result, so that is kept to half
+# of a core's own cache of 1 MB.
+_PRODUCT_NUMBERS = 2**16
 # Each block also pays for the kernel's own matrices, such as a Gram matrix. It is made
 # this many times their size, up to 32 MB, and never less than that fraction of it.
 _OUTWEIGHING, _LARGE_NUMBERS = 4, 2**22
@@ -73,14 +76,22 @@ def _merge(results: Iterable[BlockResult]) -> BlockResult:
     return total, np.concatenate(columns, axis=-1) if columns else None
 
 
-def _rows_per_block(cost: Cost, stored: int, is_sparse: bool) -> int:
-    """Size the blocks, for rows of `stored` numbers. Threads play no part in it."""
+def _rows_per_block(cost: Cost, stored: int, mapped: int, is_sparse: bool) -> int:
+    """Size the blocks, for rows of `stored` numbers. Threads play no part in it.
+
+    A row map turns each row into `mapped` numbers.
+    """
+    fewest = cost.numbers_per_block // _OUTWEIGHING
     numbers = max(
         _SPARSE_NUMBERS if is_sparse else _CACHED_NUMBERS,
         min(_OUTWEIGHING * cost.numbers_per_block, _LARGE_NUMBERS),
-        cost.numbers_per_block // _OUTWEIGHING,
+        fewest,
     )
-    return within_working_memory(numbers) // max(stored, cost.numbers_per_row)
+    rows = within_working_memory(numbers) // max(stored, mapped, cost.numbers_per_row)
+    if not is_sparse:
+        return rows
+    cached = _PRODUCT_NUMBERS // max(1, cost.numbers_per_row)
+    return min(rows, max(cached, fewest // stored))
 
 
 class RowMap(NamedTuple):
@@ -178,13 +189,9 @@ class Blocks:
             stored = matrix.nnz // n_rows + 1
         elif self.columns is not None:
             stored = self.columns.size
-        if matrix.dtype != np.float64 or sparse.issparse(matrix) or self.row_map:
-            # The blocks are copies.
-            mapped = self.row_map.width if self.row_map else 0
-            widest = max(cost.numbers_per_row, stored, mapped)
-            cost = cost._replace(numbers_per_row=widest)
+        mapped = self.row_map.width if self.row_map else 0
         n_rows = n_rows if rows is None else rows.size
-        parts = slices(n_rows, _rows_per_block(cost, stored, stays_sparse))
+        parts = slices(n_rows, _rows_per_block(cost, stored, mapped, stays_sparse))
 
         def run(part: slice) -> BlockResult:
             chosen = part if rows is None else rows[part]

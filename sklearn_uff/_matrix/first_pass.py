@@ -22,9 +22,17 @@ class FirstPass(NamedTuple):
     squares: FloatArray
 
 
+def by_columns(block: Block) -> Block:
+    """Order a sparse block so that its products read a large probe from end to end."""
+    return block.tocsc() if sparse.issparse(block) else block
+
+
 def gram_product(block: Block, probe: FloatArray | None = None) -> FloatArray:
     """Return B'B, or B'B times `probe` without forming B'B."""
-    return dense(block.T @ (block if probe is None else block @ probe))
+    if probe is None:
+        return dense(block.T @ block)
+    block = by_columns(block) if probe.size else block
+    return block.T @ (block @ probe)
 
 
 def _first_pass_block(

@@ -11,7 +11,7 @@ from .._utils.checks import make_rng
 from .._utils.parallel import slices
 from .._utils.typing import FloatArray, MatrixLike, Seed
 from .blocks import Block, BlockResult, Blocks, Cost
-from .first_pass import FirstPass, first_pass, gram_product
+from .first_pass import FirstPass, by_columns, first_pass, gram_product
 from .items import Items
 from .spectrum import eigenpairs
 
@@ -60,6 +60,10 @@ def _apply_gram(probe: FloatArray, block: Block) -> BlockResult:
     return gram_product(block, probe).astype(np.float64, copy=False), None
 
 
+def _gram_within(probe: FloatArray, block: Block) -> BlockResult:
+    return gram_product(by_columns(block) @ probe), None
+
+
 def _orthonormal(
     vectors: FloatArray, basis: FloatArray, rng: np.random.Generator
 ) -> FloatArray:
@@ -101,17 +105,20 @@ def _block_krylov(
             blocks = replace(blocks, sparse_dtype=np.float32)
     for part in slices(n_passes * width, width):
         basis[:, part] = probe = _orthonormal(image, basis[:, : part.start], rng)
+        cost = Cost(4 * probe.size, width, probe.size)
         if first is None:
             first = first_pass(blocks, by_row=items.on_long_side, probe=probe)
             image, blocks = first.product, first.blocks
+        elif single or part.stop < basis.shape[1]:
+            probe = probe.astype(blocks.sparse_dtype, copy=False)
+            image = blocks.fold(partial(_apply_gram, probe), cost)[0]
         else:
-            image = blocks.fold(
-                partial(_apply_gram, probe.astype(blocks.sparse_dtype, copy=False)),
-                Cost(4 * probe.size, width, probe.size),
-            )[0]
+            # Only the lower triangle is read below, so of the last image only its
+            # part along the last probe counts. That takes half a pass.
+            image = probe @ blocks.fold(partial(_gram_within, probe), cost)[0]
         images[:, part] = image
     assert first is not None
-    values, vectors = eigenpairs(images.T @ basis)
+    values, vectors = eigenpairs(basis.T @ images)
     if single:  # Nystrom's approximation gains half a pass from the last images
         basis = images @ (vectors / np.sqrt(values))
         values, vectors = eigenpairs(basis.T @ basis)

@@ -18,7 +18,8 @@ def best_first(scores: FloatArray, tolerance: FloatArray | float = 0.0) -> IntAr
     order = np.argsort(keys)
     keys = keys[order]
     slack = tolerance[order[:-1]] if isinstance(tolerance, np.ndarray) else tolerance
-    tied = keys[1:] <= keys[:-1] + slack
+    slack += keys[:-1]
+    tied = keys[1:] <= slack
     if tied.any():
         follows = np.concatenate([[False], tied])
         places = np.flatnonzero(follows | np.concatenate([tied, [False]]))

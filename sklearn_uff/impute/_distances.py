@@ -121,9 +121,14 @@ class Expansion:
         self, rows: slice | IntArray, radii: FloatArray | int = 0
     ) -> FloatArray:
         """Return what turns `factors` into (distance - radius) x shared samples."""
-        masks, squares, values = self._parts(self.factors[rows])
-        offsets = masks * radii * (values.shape[1] // self._width)
-        return np.hstack([squares - offsets, masks, -2 * values])
+        own = self.factors[rows]
+        masks, squares, values = self._parts(own)
+        first, second, third = self._parts(partners := np.empty_like(own))
+        np.multiply(masks, radii * -(values.shape[1] // self._width), out=first)
+        first += squares
+        second[:] = masks
+        np.multiply(values, -2, out=third)
+        return partners
 
     def distances(
         self, rows: slice | IntArray, columns: slice | IntArray

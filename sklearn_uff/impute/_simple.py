@@ -6,8 +6,9 @@ import numpy as np
 
 from .._utils.checks import check_number, check_option
 from .._utils.errors import Parameter, ParameterWarning
+from .._utils.parallel import slices
 from .._utils.typing import BoolArray, FloatArray
-from ._arrays import locate, observed_means
+from ._arrays import CACHED_NUMBERS, locate, observed_means
 from ._base import BaseImputer
 from ._safeguards import SafeguardedImputer
 
@@ -236,5 +237,12 @@ def _row_quantiles(X: FloatArray, quantile: float) -> FloatArray:
     """Return ``np.nanquantile(X, quantile, axis=1)``, whose loop is far slower."""
     places = quantile * np.maximum(X.shape[1] - np.isnan(X).sum(axis=1) - 1, 0)
     ends = np.column_stack([np.floor(places), np.ceil(places)]).astype(np.intp)
-    below, above = np.take_along_axis(np.sort(X, axis=1), ends, axis=1).T
+    last = ends.max()
+    lowest = np.empty((len(X), last + 1))
+    for rows in slices(len(X), CACHED_NUMBERS // X.shape[1]):
+        block = np.fmin(X[rows], np.inf)  # partitioning is much slower with NaN
+        block.partition(last)
+        lowest[rows] = np.sort(block[:, : last + 1])
+    lowest[np.isinf(lowest)] = np.nan
+    below, above = np.take_along_axis(lowest, ends, axis=1).T
     return below + (above - below) * (places % 1)

@@ -33,6 +33,8 @@ _SKEWED = 2.25
 _TAIL_QUANTILE, _SAMPLES_FOR_TAIL = 0.97, 100
 # The kind of values is read from at least this many samples, and this many values.
 _SHOWN_SAMPLES, _SHOWN_VALUES = 5, 1000
+# Of more features than this, as many as a genome has, an even spread is read.
+_SHOWN_FEATURES = 2**16
 # A sample is dead if its variance is under this share of the usual one.
 _DEAD_SHARE = 1e-6
 # Fewer values than this may all be equal by chance, so only zeros count as dead there.
@@ -132,7 +134,10 @@ def _middling_samples(
 ) -> FloatArray:
     """Return the rows whose levels have the least `offsets`, scaled to at most 1."""
     count = min(max(_SHOWN_SAMPLES, _SHOWN_VALUES // X.shape[1]), alive.size)
-    shown = Blocks(X).take(np.sort(alive[np.argpartition(offsets, count - 1)[:count]]))
+    rows = np.sort(alive[np.argpartition(offsets, count - 1)[:count]])
+    step = -(-X.shape[1] // _SHOWN_FEATURES)
+    columns = np.arange(0, X.shape[1], step) if step > 1 else None
+    shown = Blocks(X, columns=columns).take(rows)
     return shown / (np.abs(shown).max() or 1)
 
 

@@ -24,9 +24,10 @@ def _evenness(weights: FloatArray) -> float:
     total = weights.sum()
     if total == 0:
         return 1.0
-    shares = weights / total
-    logs = np.log(np.maximum(shares, np.finfo(np.float64).tiny))
-    return min(1.0, max(0.0, -float((shares * logs).sum()) / math.log(weights.size)))
+    terms = np.maximum(weights / total, np.finfo(np.float64).tiny)
+    np.log(terms, out=terms)
+    entropy = -float(np.einsum("i,i", weights, terms) / total)
+    return min(1.0, max(0.0, entropy / math.log(weights.size)))
 
 
 def scatter_of(decomposition: Decomposition, n_samples: int) -> FloatArray:
