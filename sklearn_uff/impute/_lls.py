@@ -15,8 +15,8 @@ _N_NEIGHBORS = (1000, 300, 100, 30, 10)
 _SHRINKAGES = (3.0, 1.0, 0.3, 0.1, 0.02, 0.002)
 #: The neighbours' own gaps need only a rough guess, which Bayesian PCA has by then.
 _PREFILL_STEPS = 30
-#: Up to this many features, the exact regressions on 100 samples take a few seconds.
-_MOST_EXACT_FEATURES = 5000
+#: Up to this many features, the exact regressions on 100 samples take about a second.
+_MOST_EXACT_FEATURES = 2500
 
 
 class LLSImputer(CompletingImputer):
@@ -39,7 +39,8 @@ class LLSImputer(CompletingImputer):
     algorithm : {"auto", "exact", "approximate"}, default="auto"
         "exact" ranks all the features as neighbours. "approximate" ranks about 2000
         likely ones, and lets the average feature stand in for all but the best 64.
-        "auto" is exact up to 5000 features.
+        "auto" searches exactly up to 2500 features. Both try their settings on fewer
+        cells of a small matrix than "exact" does.
     safeguards : bool, default=True
         Keep the fills within what the data can be, and draw those of a nearly empty
         sample to the feature means. False gives the bare regressions.
@@ -124,7 +125,8 @@ class LLSImputer(CompletingImputer):
         k, shrinkage = self.n_neighbors, self.shrinkage
         check_number("n_neighbors", k, integer=True, at_least=1, also=["auto"])
         check_number("shrinkage", shrinkage, at_least=1e-6, also=["auto"])
-        prefill = "exact" if self.algorithm == "exact" else "auto"
+        exact = self.algorithm == "exact"
+        prefill = "exact" if exact else "auto"
         self._complete(X, None, _PREFILL_STEPS, tol=1e-4, algorithm=prefill)
         self.algorithm_ = self.algorithm
         if self.algorithm == "auto":
@@ -136,7 +138,7 @@ class LLSImputer(CompletingImputer):
         ks = list(dict.fromkeys(min(k, others) for k in wanted))
         shrinkages = _SHRINKAGES if shrinkage == "auto" else [float(shrinkage)]
         self.n_neighbors_, self.shrinkage_ = best_setting(
-            self._regression(), ks, shrinkages, self.n_jobs
+            self._regression(), ks, shrinkages, self.n_jobs, thorough=exact
         )
 
     def _regression(self) -> LocalRegression:

@@ -15,7 +15,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from .._utils.errors import Parameter
 from .._utils.parallel import map_blocks, slices
@@ -29,21 +28,18 @@ from ._arrays import (
     magnitude,
     sort_keys,
 )
+from ._ridge import centered_on, dual_ridge, ridge
 
 #: On microarrays these keep the error within 1% of the exact search's.
 _OWN_NEIGHBORS, _N_CANDIDATES = 64, 2048
 #: With fewer samples than this, each neighbour costs less, so both grow, up to
 #: fourfold.
 _USUAL_SAMPLES = 64
-#: Leaves are large, so that the gaps of even one row share their candidates.
+#: Leaves are large, so that the gaps of even one row share their candidates. With few
+#: samples those are cheap to gather, so leaves shrink by that factor and fit better.
 _LEAF_SIZE = 512
 #: The numbers in a block's largest array; but BLAS needs a few dozen targets at once.
-_BLOCK_NUMBERS, _FEWEST_TARGETS = 4 * CACHED_NUMBERS, 48
-#: A penalty so large that the sample it is put on has no say.
-_IGNORED = 1e30
-#: Here one Cholesky solve at a time is twice as fast as NumPy's batched LU. Below, the
-#: calls cost more. Above, SciPy's own BLAS starts threads, which fight with NumPy's.
-_CHOLESKY_SIZES = range(20, 128)
+_BLOCK_NUMBERS, _FEWEST_TARGETS = 8 * CACHED_NUMBERS, 48
 
 
 class _Block(NamedTuple):
@@ -81,7 +77,7 @@ class LocalRegression:
             self._embedding = Embedding(Z, center=False)
             self._points = _directions(self._embedding.place(Z))
             self._neighborhoods = Neighborhoods(
-                self._points, self._n_candidates, _LEAF_SIZE
+                self._points, self._n_candidates, _LEAF_SIZE // factor
             )
             self._scatter = Z.T @ Z
         else:
@@ -186,7 +182,7 @@ class LocalRegression:
 
     def _masked(self, targets: IntArray, masks: BoolArray) -> FloatArray:
         """Return the targets, centred on their samples and zero on the others."""
-        return _centered(self._Z[targets][:, None], masks.astype(np.float64))[:, 0]
+        return centered_on(self._Z[targets][:, None], masks.astype(np.float64))[:, 0]
 
     def _rank(
         self, targets: IntArray, masks: BoolArray, leaf: int | None, k: int
@@ -194,17 +190,17 @@ class LocalRegression:
         """List the `k` other features of highest |r| over each target's samples."""
         candidates: IntArray
         if leaf is None or self._neighborhoods is None:
-            candidates, Z, squares = np.arange(len(self._Z)), self._Z, self._squares
+            candidates, Z = np.arange(len(self._Z)), self._Z
         else:
             candidates = self._neighborhoods.candidates(leaf)
             Z, k = self._Z.take(candidates, axis=0), min(k, self._n_own)
-            squares = Z**2
         weights, y = masks.astype(np.float64), self._masked(targets, masks)
         y /= np.maximum(np.linalg.norm(y, axis=1, keepdims=True), 1e-150)
         counts = np.maximum(weights.sum(axis=1, keepdims=True), 1)
         products = np.vstack([y, weights / np.sqrt(counts)]) @ Z.T
         products *= products
         costs, squared_sums = products[: len(y)], products[len(y) :]
+        squares = self._squares if Z is self._Z else np.square(Z, out=Z)
         spreads = weights @ squares.T
         spreads -= squared_sums
         # A neighbour that is constant on these samples gets r = 0, not noise.
@@ -249,13 +245,13 @@ class LocalRegression:
             A = self._Z.take(neighbors[part], axis=0)
             inputs = A if new is self._Z else new.take(neighbors[part], axis=0)
             if n_own <= n_samples and not share:
-                slopes, levels = _ridge(A, y[part], weights[part], penalties[part])
+                slopes, levels = ridge(A, y[part], weights[part], penalties[part])
                 fits[part] = slopes @ inputs + levels
                 continue
             gram = A.swapaxes(1, 2) @ A
             if share:
                 gram += shared
-            duals, levels = _dual_ridge(gram, y[part], masks[part], penalties[part])
+            duals, levels = dual_ridge(gram, y[part], masks[part], penalties[part])
             if new is self._Z:
                 fits[part] = duals @ gram + levels
             else:
@@ -275,54 +271,3 @@ def _directions(points: FloatArray) -> FloatArray:
     """Scale the points to unit length and one sign, which do not matter to |r|."""
     lengths = np.maximum(np.linalg.norm(points, axis=1), 1e-30)
     return points / np.copysign(lengths, points[:, 0])[:, None]
-
-
-def _centered(A: FloatArray, weights: FloatArray) -> FloatArray:
-    """Centre the rows of each ``A[i]`` on the columns of weight 1; zero the others."""
-    counts = np.maximum(weights.sum(axis=1), 1)[:, None, None]
-    centered = A - A @ weights[:, :, None] / counts
-    centered *= weights[:, None]
-    return centered
-
-
-def _ridge(
-    A: FloatArray, y: FloatArray, weights: FloatArray, penalties: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """Regress each ``y[i]`` on the k rows of ``A[i]``, once for each penalty.
-
-    Returns slopes of (targets, penalties, k) and intercepts of (targets, penalties, 1).
-    """
-    centered = _centered(A, weights)
-    gram, right = centered @ centered.swapaxes(1, 2), centered @ y[:, :, None]
-    slopes = _solve(gram, penalties[:, :, None], right)[..., 0]
-    shares = (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1))[:, :, None]
-    return slopes, y[:, None] @ shares - slopes @ (A @ shares)
-
-
-def _dual_ridge(
-    gram: FloatArray, y: FloatArray, masks: BoolArray, penalties: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """Do as `_ridge` from the n x n matrices A'A, for more neighbours than samples.
-
-    This solves ``(A'A + penalty I) a + b = y`` with ``sum(a) = 0`` on the masked
-    samples. Returns a, whose product with A' is the slopes, and the intercepts b.
-    """
-    diagonals = np.where(masks[:, None], penalties[:, :, None], _IGNORED)
-    right = np.ones((*y.shape, 2))
-    right[:, :, 0] = y * masks
-    solutions = _solve(gram, diagonals, right)
-    for_y, for_ones = solutions[..., 0], solutions[..., 1]
-    levels = for_y.sum(axis=2, keepdims=True) / for_ones.sum(axis=2, keepdims=True)
-    return for_y - levels * for_ones, levels
-
-
-def _solve(gram: FloatArray, diagonals: FloatArray, right: FloatArray) -> FloatArray:
-    """Solve ``(gram[i] + diag(diagonals[i, j])) x = right[i]`` for each i and j."""
-    systems = np.repeat(gram[:, None], diagonals.shape[1], axis=1)
-    np.einsum("tsii->tsi", systems)[...] += diagonals
-    if gram.shape[1] not in _CHOLESKY_SIZES:
-        return np.linalg.solve(systems, right[:, None])
-    solutions = np.empty((*systems.shape[:3], right.shape[2]))
-    for i, j in np.ndindex(systems.shape[:2]):
-        solutions[i, j] = dposv(systems[i, j].T, right[i], lower=1, overwrite_a=1)[1]
-    return solutions

@@ -12,6 +12,9 @@ from ._local_regression import LocalRegression
 _FOLDS = 8
 #: So many hidden cells tell settings apart whose errors differ by about 1%.
 _HIDDEN_CELLS = 4000
+#: Further trials of one feature say little that is new: on small matrices they would
+#: triple the time to lower the error by 0.5%. But a few hundred cost next to nothing.
+_TRIALS_PER_FEATURE, _CHEAP_TRIALS = 2, 256
 #: The trials of the first round, which are enough for a standard error. Each later
 #: round doubles their number.
 _FIRST_TRIALS = 64
@@ -24,12 +27,15 @@ def best_setting(
     ks: Sequence[int],
     shrinkages: Sequence[float],
     n_jobs: int | None,
+    *,
+    thorough: bool,
 ) -> tuple[int, float]:
     """Return the k and the shrinkage of least squared error; the first wins a tie.
 
-    The settings race: those that are clearly behind are not tried further.
+    The settings race: those that are clearly behind are not tried further. If
+    `thorough`, the trials on a small matrix hide each of its cells.
     """
-    features, hidden = _trials(regression.variances, regression.observed)
+    features, hidden = _trials(regression.variances, regression.observed, thorough)
     settings = list(product(ks, shrinkages))
     errors: FloatArray = np.empty((0, len(settings)))
     while len(settings) > 1 and len(errors) < len(features):
@@ -49,7 +55,9 @@ def best_setting(
     return settings[int(np.argmax(totals <= totals.min() * (1 + 1e-9)))]
 
 
-def _trials(variances: FloatArray, observed: BoolArray) -> tuple[IntArray, BoolArray]:
+def _trials(
+    variances: FloatArray, observed: BoolArray, thorough: bool
+) -> tuple[IntArray, BoolArray]:
     """Spread trials evenly over the variances and the folds.
 
     Returns each trial's feature and hidden samples. The order is random, with high
@@ -57,6 +65,8 @@ def _trials(variances: FloatArray, observed: BoolArray) -> tuple[IntArray, BoolA
     """
     n_features, n_samples = observed.shape
     count = max(_FIRST_TRIALS, _HIDDEN_CELLS * _FOLDS // max(n_samples, 2 * _FOLDS))
+    if not thorough:
+        count = min(count, max(_CHEAP_TRIALS, _TRIALS_PER_FEATURE * n_features))
     trials = np.arange(min(count, n_features * min(_FOLDS, n_samples)))
     ranks = (2 * trials + 1) * n_features // (2 * len(trials))
     features = np.argsort(variances, kind="stable")[ranks]
