@@ -37,10 +37,10 @@ class LLSImputer(CompletingImputer):
         The ridge penalty, as a multiple of the neighbours' total variance; at least
         1e-6. "auto" tries six values from 0.002 to 3 on the same cells.
     algorithm : {"auto", "exact", "approximate"}, default="auto"
-        "exact" ranks all the features as neighbours. "approximate" ranks about 2000
-        likely ones, and lets the average feature stand in for all but the best 64.
-        "auto" searches exactly up to 2500 features. Both try their settings on fewer
-        cells of a small matrix than "exact" does.
+        "exact" ranks all the features as neighbours. "approximate" ranks a thousand
+        or more likely ones, and lets the average feature stand in for all but the best
+        few dozen. "auto" searches exactly up to 2500 features. On a small matrix,
+        only "exact" tries its settings on every cell.
     safeguards : bool, default=True
         Keep the fills within what the data can be, and draw those of a nearly empty
         sample to the feature means. False gives the bare regressions.

@@ -31,13 +31,13 @@ from ._arrays import (
 from ._ridge import centered_on, dual_ridge, ridge
 
 #: On microarrays these keep the error within 1% of the exact search's.
-_OWN_NEIGHBORS, _N_CANDIDATES = 64, 2048
-#: With fewer samples than this, each neighbour costs less, so both grow, up to
-#: fourfold.
-_USUAL_SAMPLES = 64
+_OWN_NEIGHBORS, _N_CANDIDATES = 32, 1024
+#: With fewer samples than this, each neighbour costs less and the average feature
+#: stands in less well, so both grow in proportion, up to a limit.
+_USUAL_SAMPLES, _MOST_GROWTH = 128, 8
 #: Leaves are large, so that the gaps of even one row share their candidates. With few
-#: samples those are cheap to gather, so leaves shrink by that factor and fit better.
-_LEAF_SIZE = 512
+#: samples those are cheap to gather, and small leaves find closer ones.
+_LEAF_SIZE, _SMALL_LEAF_SIZE, _FEW_SAMPLES = 512, 128, 32
 #: The numbers in a block's largest array; but BLAS needs a few dozen targets at once.
 _BLOCK_NUMBERS, _FEWEST_TARGETS = 8 * CACHED_NUMBERS, 48
 
@@ -68,7 +68,7 @@ class LocalRegression:
         self._Z = np.divide(Z, self._scale, out=Z)
         self.variances = np.einsum("ij,ij->i", Z, Z) / Z.shape[1]
         self._neighborhoods = None
-        factor = int(np.clip(_USUAL_SAMPLES // Z.shape[1], 1, 4))
+        factor = int(np.clip(_USUAL_SAMPLES // Z.shape[1], 1, _MOST_GROWTH))
         self._n_own, self._n_candidates = (
             factor * _OWN_NEIGHBORS,
             factor * _N_CANDIDATES,
@@ -76,9 +76,8 @@ class LocalRegression:
         if approximate and len(Z) > self._n_candidates:
             self._embedding = Embedding(Z, center=False)
             self._points = _directions(self._embedding.place(Z))
-            self._neighborhoods = Neighborhoods(
-                self._points, self._n_candidates, _LEAF_SIZE // factor
-            )
+            size = _LEAF_SIZE if Z.shape[1] > _FEW_SAMPLES else _SMALL_LEAF_SIZE
+            self._neighborhoods = Neighborhoods(self._points, self._n_candidates, size)
             self._scatter = Z.T @ Z
         else:
             self._squares = Z**2
@@ -200,7 +199,7 @@ class LocalRegression:
         products = np.vstack([y, weights / np.sqrt(counts)]) @ Z.T
         products *= products
         costs, squared_sums = products[: len(y)], products[len(y) :]
-        squares = self._squares if Z is self._Z else np.square(Z, out=Z)
+        squares = self._squares if Z is self._Z else Z**2
         spreads = weights @ squares.T
         spreads -= squared_sums
         # A neighbour that is constant on these samples gets r = 0, not noise.

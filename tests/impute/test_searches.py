@@ -60,7 +60,7 @@ def test_auto_is_exact_while_that_is_quick(make_gappy):
     assert FeatureKNNImputer().fit(X[:, :10_000]).algorithm_ == "exact"
     assert FeatureKNNImputer().fit(X).algorithm_ == "approximate"
     assert FeatureKNNImputer(algorithm="exact").fit(X).algorithm_ == "exact"
-    assert LLSImputer(10, shrinkage=1).fit(X[:, :3000]).algorithm_ == "exact"
+    assert LLSImputer(10, shrinkage=1).fit(X[:, :2400]).algorithm_ == "exact"
     assert LLSImputer(10, shrinkage=1).fit(X).algorithm_ == "approximate"
 
 
