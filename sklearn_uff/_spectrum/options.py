@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from .._utils.checks import check_n_jobs, check_number, make_rng
+from .._utils.errors import Parameter, ParameterWarning
 from .._utils.typing import Seed
 from .criteria import CRITERIA, Criterion, CriterionLike, Custom
 
@@ -26,9 +27,12 @@ def check_options(n_components: int | None, n_jobs: int | None, seed: Seed) -> N
     check_number("n_components", n_components, integer=True, at_least=1, also=[None])
     if n_components == 1:  # scikit-learn's common checks forbid refusing it
         warnings.warn(
-            "With n_components=1 the spectrum cannot change, so every score is zero "
-            "and the result is arbitrary. Use at least 2.",
-            UserWarning,
+            ParameterWarning(
+                "With ",
+                Parameter("n_components", 1),
+                " the spectrum cannot change, so every score is zero and the result is "
+                "arbitrary. Use at least 2.",
+            ),
             stacklevel=3,
         )
     check_n_jobs(n_jobs)

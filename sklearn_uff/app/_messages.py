@@ -13,6 +13,12 @@ from ._options import OPTIONS, Option
 #: What bad input raises. Anything else is a bug, and keeps its traceback.
 USER_ERRORS = (ValueError, OSError, ImportError, MemoryError)
 
+#: A ConvergenceWarning, ours or scikit-learn's, advises parameters that no option sets.
+_UNSETTLED = (
+    "The imputer or the clustering did not settle on an answer, so its result is less "
+    "certain than usual. Check that the values were taken for the right kind."
+)
+
 _BY_PARAMETER = {
     parameter: option
     for option in OPTIONS
@@ -95,8 +101,11 @@ def collecting_warnings(
 
     The notice of a long run is of no use afterwards, and goes to `at_once` instead.
     """
+    from sklearn.exceptions import ConvergenceWarning
 
     def collect(message: Warning | str, *_: Any, **__: Any) -> None:
+        if isinstance(message, ConvergenceWarning):
+            message = UserWarning(_UNSETTLED)
         if isinstance(message, LongRunWarning):
             at_once(message)
         elif isinstance(message, UserWarning) and str(message) not in map(str, notes):

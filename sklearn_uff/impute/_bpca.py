@@ -1,6 +1,7 @@
 """The Bayesian PCA imputer."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -8,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .._utils.checks import check_number
 from .._utils.typing import FloatArray
 from ._completing import CompletingImputer
+from ._compression import compressed, find_knee
 
 _TOLERABLE_DRIFT = 0.1
 
@@ -17,7 +19,7 @@ class BPCAImputer(CompletingImputer):
 
     A prior switches off the components that the data does not support, so their
     number needs no tuning. The result is deterministic. The model assumes noise of
-    one size everywhere, so intensities and counts should be on a log scale.
+    one size everywhere, as on a log scale.
 
     Read more in the :doc:`User Guide </guide/imputation>`.
 
@@ -36,7 +38,8 @@ class BPCAImputer(CompletingImputer):
         that is much faster: with many gaps in each of many observations.
     safeguards : bool, default=True
         Keep the fills within what the data can be, and draw those of a nearly empty
-        sample to the feature means. False gives the published rule, as in R.
+        sample to the feature means. Model unlogged intensities and counts on a
+        nearly logarithmic scale. False gives the published rule, as in R.
     missing_values : float, default=np.nan
         The marker of a gap. NaN is always a gap too.
     n_jobs : int, default=None
@@ -114,14 +117,24 @@ class BPCAImputer(CompletingImputer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "n_iter_" in state and "_knee" not in state:
+            state = state | {"_knee": None}
+        return super()._migrated(state)
+
     def _learn(self, X: FloatArray) -> None:
         check_number(
             "n_components", self.n_components, integer=True, at_least=1, also=[None]
         )
         check_number("max_iter", self.max_iter, integer=True, at_least=1)
         check_number("tol", self.tol, at_least=0)
+        self._knee = find_knee(X) if self.safeguards else None
         completion = self._complete(
-            X, self.n_components, self.max_iter, self.tol, self.algorithm
+            compressed(X, self._knee),
+            self.n_components,
+            self.max_iter,
+            self.tol,
+            self.algorithm,
         )
         self.n_iter_ = completion.n_iter
         if completion.drift > _TOLERABLE_DRIFT:
@@ -132,3 +145,13 @@ class BPCAImputer(CompletingImputer):
                 ConvergenceWarning,
                 stacklevel=4,
             )
+
+    def _fill_rows(self, X: FloatArray) -> FloatArray:
+        X = compressed(X, self._knee)
+        filled = super()._fill_rows(X)
+        if self._knee is None:
+            return filled
+        # Expanding would magnify a fill beyond all the values that were seen.
+        lows = np.fmin.reduce(X, axis=1, initial=self._completed.min(), keepdims=True)
+        highs = np.fmax.reduce(X, axis=1, initial=self._completed.max(), keepdims=True)
+        return self._knee * np.sinh(np.clip(filled, lows, highs))

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._utils.checks import check_n_jobs, check_option
 from .._utils.typing import BoolArray, FloatArray
-from ._arrays import fingerprint
+from ._arrays import fingerprint, observed_means
 from ._gaussian import condition
 from ._projection import project
 from ._safeguards import SafeguardedImputer
@@ -24,6 +24,8 @@ class CompletingImputer(SafeguardedImputer):
     verbose: bool
 
     def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        if "_seen" in state and "_centers" not in state:
+            state = state | {"_centers": state["feature_means_"][state["_seen"]]}
         return super()._migrated(state | {"algorithm": state.get("algorithm", "exact")})
 
     def _copes_with_few_values(self, X: FloatArray) -> bool:
@@ -47,7 +49,7 @@ class CompletingImputer(SafeguardedImputer):
             X, n_components, max_iter, tol, algorithm, self.n_jobs, self.verbose
         )
         self._completed, self._observed = completion.matrix, ~np.isnan(X)
-        self._precision = completion.precision
+        self._precision, self._centers = completion.precision, observed_means(X, 0)[0]
         self._known = {fingerprint(row): place for place, row in enumerate(X)}
         return completion
 
@@ -71,6 +73,5 @@ class CompletingImputer(SafeguardedImputer):
         if self._precision is None:
             filled[new] = project(X[new], self._completed, self.n_jobs, self.verbose)
         else:
-            means = self.feature_means_[self._seen]
-            filled[new] = condition(X[new], means, self._precision, self.n_jobs)
+            filled[new] = condition(X[new], self._centers, self._precision, self.n_jobs)
         return filled

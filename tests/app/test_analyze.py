@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.io import mmread
 
 from sklearn_uff import (
+    BPCAImputer,
     FeatureKNNImputer,
     UDOOutlierDetector,
     UFFSelector,
@@ -215,6 +216,17 @@ def test_a_gene_map_leads_to_the_gene_sets(analyze, frame, capsys):
     assert analyze(frame, "--gmt", "sets.gmt", "--gene-map", "map.tsv") == 0
     assert table("enrichment")["size"].tolist() == [20]
     assert repeat()["enrichment"].n_background == 50
+
+
+def test_a_failure_to_converge_names_no_python_parameter(
+    analyze, frame, capsys, monkeypatch
+):
+    monkeypatch.setitem(BPCAImputer.__init__.__kwdefaults__, "max_iter", 2)
+    frame.iloc[::3, 0] = np.nan
+    assert analyze(frame, "--imputer", "bpca") == 0
+    notes = capsys.readouterr().err
+    assert "did not settle" in notes
+    assert "max_iter" not in notes
 
 
 def test_sets_that_are_all_too_small_draw_a_warning(analyze, frame, capsys):

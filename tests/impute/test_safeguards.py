@@ -118,3 +118,32 @@ def test_ordinary_log_data_gets_the_published_result(golub, make):
 @each_imputer
 def test_a_copy_of_a_current_imputer_is_not_migrated(make):
     assert list(vars(copy.deepcopy(make())).items()) == list(vars(make()).items())
+
+
+@pytest.mark.parametrize(
+    ("name", "n_samples"),
+    [("gastric_nmr_metabolomics", 20), ("ups1_spikein_lfq", 27)],
+)
+def test_bpca_on_unlogged_values_is_no_worse_than_the_means(
+    load_matrix, name, n_samples
+):
+    truth = load_matrix(name).X[:n_samples, :300]
+    for seed in range(4):
+        X = np.where(
+            np.random.default_rng(seed).random(truth.shape) < 0.1, np.nan, truth
+        )
+        assert error_over_the_means(impute.BPCAImputer().fit(X), X, truth) < 1.05
+
+
+@pytest.mark.parametrize("shape", [(20, 120), (120, 20)])
+def test_bpca_fills_unlogged_values_as_it_does_their_logarithms(make_gappy, shape):
+    logs, _ = make_gappy(*shape)
+    gaps, amounts = np.isnan(logs), np.exp(logs)
+    expected = impute.BPCAImputer().fit(logs[3:]).transform(logs)[gaps]
+
+    def distance(imputer):
+        fills = imputer.fit(amounts[3:]).transform(amounts)[gaps]
+        return np.abs(np.log(np.maximum(fills, 1)) - expected).mean()
+
+    published = distance(impute.BPCAImputer(safeguards=False))
+    assert distance(impute.BPCAImputer()) < published / 2
