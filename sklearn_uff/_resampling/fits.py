@@ -2,8 +2,10 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -83,17 +85,23 @@ def run_fits(
         can_stream = backend.supports_return_generator
         on_threads = isinstance(backend, ThreadingBackend)
         threads: set[threading.Thread] | None = set() if on_threads else None
+        has_failed = threading.Event()
         outputs = Parallel(n_jobs, return_as="generator" if can_stream else "list")(
-            delayed(_run_one)(func, items[index], sent, threads) for index in order
+            delayed(_run_one)(func, items[index], sent, threads)
+            for index in takewhile(lambda _: not has_failed.is_set(), order)
         )
         reported = _reported(outputs, len(items), n_jobs, verbose, callback)
         try:
             for index, result in zip(order, reported, strict=True):
                 results[index] = result
         except BaseException as error:
+            has_failed.set()
             try:
-                if can_stream:  # so that joblib cancels the rest now, without a warning
-                    outputs.throw(error)
+                if can_stream and isinstance(error, KeyboardInterrupt):
+                    outputs.throw(error)  # so that joblib cancels the rest at once
+                # The few runs that were handed out may end. Cancelling them just as a
+                # result arrives can crash the thread that manages joblib's workers.
+                deque(outputs, maxlen=0)
             finally:
                 # joblib does not wait for the runs under way. On threads they would go
                 # on diverting warnings and limiting BLAS after the fit has ended.
