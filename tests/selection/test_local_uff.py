@@ -226,3 +226,16 @@ def test_planted_batches_on_real_data(name, data_folder):
 def test_a_rare_population_among_many_cells(data_folder):
     counts, markers = cells.with_rare_population(cells.resampled_counts(6000), 0)
     assert UFFSelector().fit(cells.normalise_in_place(counts)).support_[markers].all()
+
+
+@pytest.mark.parametrize("n_replicates", [2, 3, 4])
+def test_the_weaker_factor_of_a_small_design_is_not_averaged_away(n_replicates):
+    line, treated = np.divmod(np.arange(4 * n_replicates) // n_replicates, 2)
+    rng = np.random.default_rng(0)
+    X = rng.normal(scale=0.3, size=(line.size, 1500))
+    X[:, :30] += 3 * treated[:, None]
+    X[:, 30:500] += np.outer(line, rng.normal(0, 1.5, 470))
+    selector = UFFSelector(n_neighbors=5).fit(X)
+    assert selector.support_[:30].all()
+    assert not selector.support_[500:].any()
+    np.testing.assert_allclose(selector.scores_, uff_scores(X[::-1], n_neighbors=5))

@@ -13,6 +13,12 @@ from ..._utils.typing import FloatArray, IntArray
 _BLOCK_NUMBERS = 2**18
 # Up to this many samples, dense products beat the fixed cost of sparse ones.
 _MOST_FOR_DENSE = 300
+# A neighbour lies beyond a gap if its squared distance is this many times the last
+# one's. In cohorts and in noise, the typical sample's widest gap is about 1.5.
+_GAP = 2.5
+# Sixteen conditions in triplicate. A larger study with gaps is more likely a cohort
+# with technical replicates, where averaging over further samples does good.
+_MOST_IN_DESIGN = 48
 # Each component gives its five most extreme samples, which fills up to half the rows.
 # It gives five more if they lie seven SD out, as only a population of under 2% can:
 # ten rows outweigh the noise of the others.
@@ -44,8 +50,32 @@ def nearest(points: FloatArray, k: int) -> IntArray:
     return neighbors
 
 
+def within_replicates(coordinates: FloatArray, neighbors: IntArray) -> IntArray:
+    """Put each sample itself in place of the neighbours beyond its replicates.
+
+    An experiment in triplicate gives a sample two true neighbours. Further ones belong
+    to another condition, and averaging over them would erase the difference. Such a
+    design shows as a gap among most samples' neighbours; in other data nothing changes.
+    """
+    n, k = neighbors.shape
+    if k < 2 or n > _MOST_IN_DESIGN:
+        return neighbors
+    # Squaring the components' weights gives the distances beyond those of the noise.
+    points = coordinates * np.linalg.norm(coordinates, axis=0)
+    distances = np.square(points[:, None] - points[neighbors]).sum(axis=2)
+    distances += 1e-6 * np.square(points).sum() / n or 1  # rounding makes no gap
+    ordered = np.sort(distances)
+    gaps = (ordered[:, 1:] / ordered[:, :-1]).astype(np.float32)
+    widest = gaps.max(axis=1)
+    if np.median(widest) <= _GAP:
+        return neighbors
+    rows = np.arange(n)
+    reach = np.where(widest > _GAP, ordered[rows, gaps.argmax(axis=1)], np.inf)
+    return np.where(distances <= reach[:, None], neighbors, rows[:, None])
+
+
 def averaging_matrix(neighbors: IntArray) -> Any:
-    """Return ``W = D**-0.5 (A + A') D**-0.5``, of shape (n, n), with a zero diagonal.
+    """Return ``W = D**-0.5 (A + A') D**-0.5``, of shape (n, n).
 
     Where j is a neighbour of i, ``A[i, j]`` counts the samples that their two
     neighbourhoods share, themselves included: a link between two groups gets little.
@@ -56,7 +86,7 @@ def averaging_matrix(neighbors: IntArray) -> Any:
     if n <= _MOST_FOR_DENSE:
         links = np.zeros((n, n))
         links[places] = 1
-        around = links + np.eye(n)
+        around = np.maximum(links, np.eye(n))
         links *= around @ around.T
     else:  # among many equal samples that product would be dense
         around = sparse.csr_array((np.ones(n * k), places), shape=(n, n))

@@ -14,7 +14,13 @@ from .deviations import (
     measure_deviations,
     without_offset,
 )
-from .graph import averaging_matrix, directions, nearest, representatives
+from .graph import (
+    averaging_matrix,
+    directions,
+    nearest,
+    representatives,
+    within_replicates,
+)
 from .sample import Sample
 
 # Ten for each component of the graph. The time of the scores grows with its square.
@@ -62,7 +68,8 @@ class _Smoother(NamedTuple):
 
 def _smoother(deviations: Deviations, n_neighbors: int) -> _Smoother:
     coordinates = deviations.coordinates
-    rows = W = averaging_matrix(nearest(directions(coordinates), n_neighbors))
+    neighbors = nearest(directions(coordinates), n_neighbors)
+    rows = W = averaging_matrix(within_replicates(coordinates, neighbors))
     if len(coordinates) > _MOST_ROWS:
         rows = W[representatives(coordinates, _MOST_ROWS)]
     averages = rows @ W
