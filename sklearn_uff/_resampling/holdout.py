@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.errors import Parameter, ParameterError
+from .._utils.labels import refuse_missing
 from .._utils.typing import BoolArray, IntArray
 from .warn_once import logged_warnings
 
@@ -15,6 +17,20 @@ def codes_of(values: Any) -> IntArray:
     # Objects of mixed types cannot be sorted; their text can.
     sortable = values.astype(str) if values.dtype == object else values
     return np.unique(sortable, return_inverse=True)[1]
+
+
+def batch_codes(batch: Any, n_samples: int) -> IntArray:
+    """Check the ``batch`` argument, and number the batches; None is a single one."""
+    if batch is None:
+        return np.zeros(n_samples, dtype=np.intp)
+    if (shape := np.shape(batch)) not in [(n_samples,), (n_samples, 1)]:
+        raise ParameterError(
+            Parameter("batch"),
+            f" must have one entry for each of the {n_samples} samples (rows of X); "
+            f"got shape {shape}.",
+        )
+    refuse_missing("batch", batch)
+    return codes_of(batch)
 
 
 def holds_classes(y: Any) -> bool:

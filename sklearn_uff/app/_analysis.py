@@ -31,6 +31,9 @@ from ._selection import fit_pipeline
 
 #: As many features as single-cell studies usually cluster on.
 _N_VARIABLE = 2000
+#: Batches under this size, such as pairs, are removed whole if there are as many of
+#: them: a sample that is left alone in its batch says nothing.
+_SMALL_BATCH = 4
 #: Warnings on these cuts advise what the app cannot set; it gives the verdict itself.
 _REWORDED = ("min_stability", "min_replication")
 
@@ -121,6 +124,15 @@ def _point_out(result: Result, samples: BoolArray, fault: str) -> None:
         )
 
 
+def _batch(run: Run) -> dict[str, Expression]:
+    """Return the argument that tells an estimator of the batches, if there are any.
+
+    Centring makes a batch's samples mirror each other. A test that took them for
+    independent would find classes and clusters in noise.
+    """
+    return {} if run.dataset.batches is None else {"batch": run.script["batches"]}
+
+
 def _enrich(run: Run, result: Result) -> None:
     """Test the selection against the gene sets."""
     result.enrichment = enrich_selection(run.script, run.dataset)
@@ -130,7 +142,7 @@ def _compare_labels(run: Run, result: Result) -> None:
     """Run SAM."""
     script = run.script
     sam = run.declare("sam", uff.SAMSelector(random_state=run.options.seed))
-    script["q_values"] = sam.fit(script["X"], script["labels"]).q_values_
+    script["q_values"] = sam.fit(script["X"], script["labels"], **_batch(run)).q_values_
     result.sam = sam.value
 
 
@@ -139,8 +151,9 @@ def _cluster(run: Run, result: Result) -> None:
     script, X = run.script, run.script["X"]
     model = _estimators.make_clusterer(run.options)
     on_all = clone(model)
+    batch = _batch(run) if isinstance(model, uff.AutoClustering) else {}
     if run.dataset.batches is not None and sparse.issparse(X.value):
-        _cluster_in_sparse_batches(run, model)
+        _cluster_in_sparse_batches(run, model, batch)
     else:
         if isinstance(model, uff.AutoClustering):
             # It tests all the features, where selecting cannot fake a structure.
@@ -149,19 +162,21 @@ def _cluster(run: Run, result: Result) -> None:
             values = X
         else:
             script["clusterer"], values = model, script["selector"].transform(X)
-        script["clusters"] = script["clusterer"].fit_predict(values)
+        script["clusters"] = script["clusterer"].fit_predict(values, **batch)
     result.clusterer = script["clusterer"].value
     result.clusters = script["clusters"].value + 1
     result.markers = cluster_markers(result.X, result.clusters)
     if run.dataset.labels is not None and result.markers:
         score = script.use(pair_jaccard_score)
         script["on_selected"] = score(script["labels"], script["clusters"])
-        script["in_all_features"] = script.literal(on_all).fit_predict(X)
+        script["in_all_features"] = script.literal(on_all).fit_predict(X, **batch)
         script["on_all"] = score(script["labels"], script["in_all_features"])
         result.agreement = [script["on_selected"].value, script["on_all"].value]
 
 
-def _cluster_in_sparse_batches(run: Run, model: BaseEstimator) -> None:
+def _cluster_in_sparse_batches(
+    run: Run, model: BaseEstimator, batch: dict[str, Expression]
+) -> None:
     """Set ``clusterer`` and ``clusters``, centring only the features that are read.
 
     Centring all of a sparse matrix would fill the memory. So the test for clusters
@@ -179,16 +194,16 @@ def _cluster_in_sparse_batches(run: Run, model: BaseEstimator) -> None:
     if isinstance(model, uff.AutoClustering):
         variances = script.use(mean_variance_axis)(X, axis=0)[1]
         script["variable"] = variances.argsort()[-_N_VARIABLE:]
-        script["clusters"] = clusterer.fit_predict(centred(script["variable"]))
+        script["clusters"] = clusterer.fit_predict(centred(script["variable"]), **batch)
         if model.n_clusters_ == 1:
             return
         clusterer = script.literal(clone(model))
     selected = script["selector"].get_support(indices=True)
-    script["clusters"] = clusterer.fit_predict(centred(selected))
+    script["clusters"] = clusterer.fit_predict(centred(selected), **batch)
 
 
 def _perturb(run: Run, result: Result) -> None:
-    """Select again on perturbed copies, from before the gaps were filled."""
+    """Select again on perturbed copies, from before filling and centring."""
     script = run.script
     selector = clone(result.selector).set_params(n_jobs=None, verbose=False)
     stability = run.declare(
@@ -197,9 +212,15 @@ def _perturb(run: Run, result: Result) -> None:
             selector, result.X, run.options, is_linear=result.is_linear
         ),
     )
-    # Batches are centred after the gaps are filled, and must stay centred.
-    has_gaps = script.get("with_gaps") is not None and run.dataset.batches is None
-    script["stable"] = stability.fit(script["with_gaps" if has_gaps else "X"]).stable_
+    batches, given = run.dataset.batches, {}
+    values = script["X" if script.get("unaltered") is None else "unaltered"]
+    if batches is not None and selector.n_neighbors is None:
+        values = script["X"]  # the papers' scores cannot centre the batches themselves
+    elif batches is not None:
+        given = _batch(run)  # so that each run centres its own samples
+        if len(set(batches)) >= max(_SMALL_BATCH, len(batches) // _SMALL_BATCH + 1):
+            given["groups"] = script["batches"]
+    script["stable"] = stability.fit(values, **given).stable_
     result.stability = stability.value
     if result.stability.replicates_ is False:
         warnings.warn(

@@ -55,11 +55,6 @@ def check_request(dataset: Dataset, options: Options) -> None:
         (is_sparse and options.pseudocount not in (None, 1), "pseudocount", _DENSE),
         (options.sam and not 1 < n_classes < n_samples, "sam", _CLASSES),
         (options.go and len(options.go) != 2, "go", "an OBO file and a GAF file"),
-        (
-            options.stability and in_sparse_batches,
-            "stability",
-            _UNBATCHED,
-        ),
     ]
     for is_unmet, option, need in conflicts:
         if is_unmet:

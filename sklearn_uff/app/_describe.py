@@ -165,7 +165,7 @@ def describe_methods(result: Result) -> list[str]:
     if result.clusters is not None:
         sentences.append(_clustering(result))
     if result.sam is not None:
-        sentences.append(_sam(result.sam))
+        sentences.append(_sam(result))
     if result.stability is not None:
         sentences.extend(_stability(result.stability))
     if result.enrichment is not None:
@@ -245,12 +245,14 @@ def _clustering(result: Result) -> str:
     return f"{test} {found}, by k-means." if result.markers else f"{test} Found none."
 
 
-def _sam(sam: Any) -> str:
+def _sam(result: Result) -> str:
+    sam: Any = result.sam
+    within = "" if result.dataset.batches is None else " within the batches"
     return (
         f"Compared the {len(sam.classes_)} labels on all scored features by "
         "significance analysis of microarrays (SAM; Tusher et al. 2001), with up to "
-        f"{sam.n_permutations:,} permutations, and called {sam.significant_.sum():,} "
-        f"at a false discovery rate of {_percent(sam.fdr)}."
+        f"{sam.n_permutations:,} permutations{within}, and called "
+        f"{sam.significant_.sum():,} at a false discovery rate of {_percent(sam.fdr)}."
     )
 
 

@@ -103,6 +103,12 @@ def _follow_kind(run: Run, kind: DataKind) -> None:
 def _fit_step(run: Run, name: str) -> None:
     script = run.script
     step, X = script["pipeline"][name], script["X"]
+    if (
+        name in ("impute", "batches")
+        and run.options.stability
+        and script.get("unaltered") is None
+    ):
+        script["unaltered"] = X
     if name == "select":
         in_batches = run.dataset.batches is not None and sparse.issparse(X.value)
         batch = {"batch": script["batches"]} if in_batches else {}
@@ -111,8 +117,6 @@ def _fit_step(run: Run, name: str) -> None:
         labels = [] if run.dataset.labels is None else [script["labels"]]
         script["X"] = step.fit_transform(X, *labels, batch=script["batches"])
     else:
-        if name == "impute" and run.options.stability:
-            script["with_gaps"] = X
         script["X"] = step.fit_transform(X)
     if name != "select" and isinstance(step.value, SelectorMixin):
         script["columns"] = script["columns"][step.get_support()]

@@ -1,6 +1,6 @@
 """Clustering that chooses the number of clusters, and may find none."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin, clone
@@ -8,6 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, pairwise_distances, silhouette_score
 from sklearn.utils import Tags
 
+from .._resampling.holdout import batch_codes
 from .._utils.checks import check_number, make_rng
 from .._utils.errors import Parameter, ParameterError
 from .._utils.frames import validate_wide
@@ -83,6 +84,8 @@ class AutoClustering(ClusterMixin, BaseEstimator):
     1
     """
 
+    __metadata_request__fit: ClassVar = {"batch": True}
+
     def __init__(
         self, selector: Any = None, *, max_clusters: int = 10, random_state: Seed = None
     ) -> None:
@@ -90,7 +93,7 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         self.max_clusters = max_clusters
         self.random_state = random_state
 
-    def fit(self, X: MatrixLike, y: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: Any = None, batch: Any = None) -> Self:
         """Test for clusters, and find them.
 
         Parameters
@@ -99,6 +102,9 @@ class AutoClustering(ClusterMixin, BaseEstimator):
             The data with all its features, and without gaps.
         y : array-like of shape (n_samples,), default=None
             Passed on to the selector.
+        batch : array-like of shape (n_samples,), default=None
+            The batches that X has been centred in, as by :class:`BatchCenterer`. That
+            makes a batch's samples mirror each other, which the test then allows for.
 
         Returns
         -------
@@ -118,7 +124,9 @@ class AutoClustering(ClusterMixin, BaseEstimator):
         if self.selector is not None:
             self.support_ = clone(self.selector).fit(X, y).get_support().copy()
 
-        n_components, self.p_value_, without_level = find_structure(values)
+        n_components, self.p_value_, without_level = find_structure(
+            values, batch_codes(batch, values.shape[0])
+        )
         labels = np.zeros(values.shape[0], dtype=np.intp)
         if n_components and self.support_.any():
             points = _coordinates(values, self.support_, without_level)

@@ -48,13 +48,13 @@ class Structure(NamedTuple):
     without_level: bool = False
 
 
-def _excerpt(X: MatrixLike) -> FloatArray:
-    """Return a bounded, centred part of X, whatever the order of its samples."""
+def _excerpt(X: MatrixLike) -> tuple[FloatArray, IntArray]:
+    """Return a bounded, centred part of X and its rows, whatever their order in X."""
     # Samples evenly spaced along a fixed random direction stand for the whole.
     order = np.argsort(X @ np.random.default_rng(0).random(X.shape[1], np.float32))
     count = min(_MOST_SAMPLES, order.size)
-    X = X[order[(2 * np.arange(count) + 1) * order.size // (2 * count)]]
-    X = X.astype(np.float64, copy=False)
+    rows = order[(2 * np.arange(count) + 1) * order.size // (2 * count)]
+    X = X[rows].astype(np.float64, copy=False)
     X /= max(X.max(), -X.min()) or 1
     if X.shape[1] > _MOST_FEATURES:
         spreads = mean_variance_axis(X, 0)[1] if sparse.issparse(X) else X.var(axis=0)
@@ -62,7 +62,26 @@ def _excerpt(X: MatrixLike) -> FloatArray:
     X = dense(X)
     X -= X[0].copy()  # leaves no rounding in a constant feature
     X -= X.mean(axis=0)
-    return X / (np.abs(X).max() or 1)
+    return X / (np.abs(X).max() or 1), rows
+
+
+class _Ties(NamedTuple):
+    """How centring by batch has tied the samples together."""
+
+    #: Multiplying independent noise by this (n, n) matrix ties it in the same way.
+    mixing: FloatArray | None = None
+    #: The degrees of freedom lost, beyond the one that any centring takes.
+    n_lost: float = 0
+
+
+def _ties(batches: IntArray, rows: IntArray) -> _Ties:
+    """Two samples of a centred batch of size b have a correlation of -1 / (b - 1)."""
+    sizes, own = np.bincount(batches)[batches[rows]], batches[rows]
+    correlations = (own == own[:, None]) / -np.maximum(sizes - 1, 1)
+    np.fill_diagonal(correlations, 1)
+    values, vectors = np.linalg.eigh(correlations)
+    root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+    return _Ties(root, max(0, np.sum(1 / sizes) - 1))
 
 
 def _chance_of_exceeding(observed: FloatArray, drawn: FloatArray) -> FloatArray:
@@ -85,7 +104,7 @@ def _shared_eigenvalues(X: FloatArray) -> FloatArray:
     return eigvalsh(gram, overwrite_a=True, check_finite=False)
 
 
-def _chances_of_eigenvalues(X: FloatArray, n_draws: int) -> FloatArray:
+def _chances_of_eigenvalues(X: FloatArray, n_draws: int, ties: _Ties) -> FloatArray:
     """Compare each eigenvalue with the largest of noise, by parallel analysis.
 
     The noise is X with the sign of each cell drawn at random, which keeps the variance
@@ -97,10 +116,13 @@ def _chances_of_eigenvalues(X: FloatArray, n_draws: int) -> FloatArray:
     for draw in range(n_draws):
         bits = np.unpackbits(np.frombuffer(rng.bytes(X.size // 8 + 1), np.uint8))
         signs = 2 * bits[: X.size].view(np.int8).reshape(X.shape) - 1
-        largest[draw] = _shared_eigenvalues(X * signs)[-1]
+        noise = X * signs if ties.mixing is None else ties.mixing @ (X * signs)
+        largest[draw] = _shared_eigenvalues(noise)[-1]
     observed = _shared_eigenvalues(X - X.mean(axis=1, keepdims=True))
-    # Centring took one sample's worth of variance from X, but none from its noise.
-    return _chance_of_exceeding(observed * (n - 1) / n, largest)
+    if ties.mixing is None:
+        # Centring took one sample's worth of variance from X, but none from its noise.
+        observed *= (n - 1) / n
+    return _chance_of_exceeding(observed, largest)
 
 
 def _tightness(points: FloatArray) -> FloatArray:
@@ -110,7 +132,7 @@ def _tightness(points: FloatArray) -> FloatArray:
     return -np.log(within[1:most] / within[0] + ROUNDING)
 
 
-def _chance_of_lumps(scores: FloatArray, n_draws: int) -> float:
+def _chance_of_lumps(scores: FloatArray, n_draws: int, ties: _Ties) -> float:
     """Compare Ward's clusters with those of Gaussian clouds, by the gap statistic.
 
     Whatever a Gaussian's covariance, its left singular vectors are a random frame. So
@@ -118,6 +140,7 @@ def _chance_of_lumps(scores: FloatArray, n_draws: int) -> float:
     """
     rng, lengths = np.random.default_rng(0), np.linalg.norm(scores, axis=0)
     clouds = rng.standard_normal((n_draws, *scores.shape))
+    clouds = clouds if ties.mixing is None else ties.mixing @ clouds
     clouds = np.linalg.qr(clouds - clouds.mean(axis=1, keepdims=True))[0] * lengths
     tightness = np.array([_tightness(points) for points in [scores, *clouds]])
     usual, spread = tightness[1:].mean(axis=0), tightness[1:].std(axis=0) + ROUNDING
@@ -125,7 +148,7 @@ def _chance_of_lumps(scores: FloatArray, n_draws: int) -> float:
     return float(_chance_of_exceeding(best[0], best[1:]))
 
 
-def _chance_of_gaps(U: FloatArray, labels: IntArray) -> float:
+def _chance_of_gaps(U: FloatArray, labels: IntArray, ties: _Ties) -> float:
     """Bound the chance that some partition of a Gaussian cloud is as tight as this one.
 
     U, of shape (n_samples, d), is centred and orthonormal. Wilks' lambda is the
@@ -141,34 +164,35 @@ def _chance_of_gaps(U: FloatArray, labels: IntArray) -> float:
     wilks = max(np.linalg.det(np.eye(d) - between.T @ between), ROUNDING**2)
     if wilks * k**2 > _TIGHTER_THAN_EVEN:
         return 1.0
-    b = d * (k - 1) / 2
+    b, free = d * (k - 1) / 2, n - ties.n_lost
     root = np.sqrt((4 * b**2 - 4) / (d**2 + (k - 1) ** 2 - 5)) if b > 1 else 1
-    a = ((n - 1 - (d + k) / 2) * root - b + 1) / 2
+    if (a := ((free - 1 - (d + k) / 2) * root - b + 1) / 2) <= 0:
+        return 1.0
     x = wilks ** (1 / root)
     # The tail itself would underflow. This bound on its logarithm is tight at small x.
     log_tail = a * np.log(x) + min(b - 1, 0) * np.log1p(-x) - np.log(a) - betaln(a, b)
-    return float(np.exp(min(log_tail + (n - 1) * np.log(k), 0)))
+    return float(np.exp(min(log_tail + (free - 1) * np.log(k), 0)))
 
 
-def _by_shared_features(X: FloatArray) -> Structure:
+def _by_shared_features(X: FloatArray, ties: _Ties) -> Structure:
     """Count the components that stand out from noise, if the samples are lumpy."""
     n_draws = max(_LEAST_DRAWS, _DRAWN_SAMPLES // len(X))
-    chances = _chances_of_eigenvalues(X, n_draws)
+    chances = _chances_of_eigenvalues(X, n_draws, ties)
     if not (count := int((chances < _BEYOND_NOISE).sum())):
         return Structure(0, float(chances.min()))
     scores = principal_scores(X, count, sample_levels(X))
-    lumps = _chance_of_lumps(scores, n_draws)
+    lumps = _chance_of_lumps(scores, n_draws, ties)
     return Structure(count * (lumps < _LUMPY), max(float(chances.min()), lumps), True)
 
 
-def _by_gaps(X: FloatArray) -> Structure:
+def _by_gaps(X: FloatArray, ties: _Ties) -> Structure:
     """Find the leading components in which Ward's clusters are clearly apart."""
     scores, best = principal_scores(X, _GAP_COMPONENTS), Structure(0, 1.0)
     U = scores / np.linalg.norm(scores, axis=0)
     for d in range(1, scores.shape[1] + 1):
         tree = ward(scores[:, :d])
         chance = min(
-            _chance_of_gaps(U[:, :d], fcluster(tree, k, "maxclust") - 1)
+            _chance_of_gaps(U[:, :d], fcluster(tree, k, "maxclust") - 1, ties)
             for k in range(d + 1, _MOST_CLUSTERS + 1)
         )
         if chance < best.p_value:
@@ -176,12 +200,18 @@ def _by_gaps(X: FloatArray) -> Structure:
     return best
 
 
-def find_structure(X: MatrixLike) -> Structure:
-    """Test a finite matrix, dense or sparse. The result is the same every time."""
+def find_structure(X: MatrixLike, batches: IntArray | None = None) -> Structure:
+    """Test a finite matrix, dense or sparse. The result is the same every time.
+
+    `batches` numbers the batches that X has been centred in.
+    """
     if X.shape[0] < 4:  # too few for two clusters that are more than single samples
         return Structure(0, 1.0)
-    X = _excerpt(X)
+    X, rows = _excerpt(X)
     with serial_blas():  # threads only cost on matrices this small
-        shared, gaps = _by_shared_features(X), _by_gaps(X)
+        ties = (
+            _ties(batches, rows) if batches is not None and batches.any() else _Ties()
+        )
+        shared, gaps = _by_shared_features(X, ties), _by_gaps(X, ties)
     richer = gaps if gaps.n_components > shared.n_components else shared
     return richer._replace(p_value=min(shared.p_value, gaps.p_value))

@@ -2,15 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._matrix import Blocks, Items, check_finite, largest_magnitude
-from .._resampling.holdout import codes_of
+from .._resampling.holdout import batch_codes
 from .._spectrum import Criterion, Decomposition, check_not_zero, decompose_items
 from .._utils.checks import check_number
 from .._utils.errors import Parameter, ParameterError
-from .._utils.labels import refuse_missing
-from .._utils.typing import FloatArray, IntArray, MatrixLike, Seed
+from .._utils.typing import FloatArray, MatrixLike, Seed
 from ._diagnostics import scatter_of
 from ._local import BesideLevel, draw_sample, premise_holds, smooth
 
@@ -42,19 +39,6 @@ def check_neighbors(n_neighbors: int | str | None) -> None:
     )
 
 
-def _batch_codes(batch: Any, n_samples: int) -> IntArray:
-    if batch is None:
-        return np.zeros(n_samples, dtype=np.intp)
-    if (shape := np.shape(batch)) not in [(n_samples,), (n_samples, 1)]:
-        raise ParameterError(
-            Parameter("batch"),
-            f" must have one entry for each of the {n_samples} samples (rows of X); "
-            f"got shape {shape}.",
-        )
-    refuse_missing("batch", batch)
-    return codes_of(batch)
-
-
 def features_to_score(
     X: MatrixLike,
     *,
@@ -67,7 +51,7 @@ def features_to_score(
 ) -> Features:
     """Decompose a validated X, or its smoothed form, with the features as the items."""
     n_samples = X.shape[0]
-    batches = _batch_codes(batch, n_samples)
+    batches = batch_codes(batch, n_samples)
     if batch is not None and n_neighbors is None:
         raise ParameterError(
             Parameter("batch"),

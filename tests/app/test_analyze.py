@@ -192,6 +192,25 @@ def test_batches_are_centred_and_compared_with_the_labels(analyze, frame, capsys
     assert re.search("coincide.*--batch-column", capsys.readouterr().err)
 
 
+@pytest.mark.parametrize("effect", [0, 2])
+def test_pairs_as_batches_give_a_verdict_only_on_a_real_effect(analyze, capsys, effect):
+    rng = RNG(0)
+    values = rng.normal(10, 1, (400, 6)).repeat(2, axis=1) + rng.normal(
+        0, 0.5, (400, 12)
+    )
+    values[:30, ::2] += effect * np.tile([[1], [-1]], (15, 1))
+    frame = pd.DataFrame(values).add_prefix("s").add_prefix("g", axis=0)
+    write_sheet(group=list("ab" * 6), patient=np.arange(12) // 2)
+    flags = "--labels sheet.csv --batch-column patient --sam --clusters auto"
+    assert analyze(frame, *f"{flags} --stability --repeats 2 --jobs 1".split()) == 0
+    printed = capsys.readouterr().out
+    assert (
+        ("no clusters" in printed) == ("does not replicate" in printed) == (not effect)
+    )
+    assert table("sam")["significant"].sum() == pytest.approx(15 * effect, rel=0.2)
+    assert repeat()["stable"].sum() == table("features")["stable"].sum()
+
+
 def test_a_sheet_of_batches_alone_gives_no_labels(analyze, frame, capsys):
     write_sheet(run=list("xy" * 6))
     assert analyze(frame, "--labels", "sheet.csv", "--batch-column", "run") == 0
@@ -308,7 +327,11 @@ def test_depth_share_is_the_mean_squared_correlation(container):
 
 
 @pytest.mark.parametrize(
-    "flags", ["--stability --repeats 2 --jobs 1", "--batch-column run --clusters auto"]
+    "flags",
+    [
+        "--stability --repeats 2 --jobs 1",
+        "--batch-column run --clusters auto --stability --repeats 2 --jobs 1",
+    ],
 )
 def test_sparse_h5ad_stays_sparse(tmp_path, monkeypatch, capsys, flags):
     from anndata import AnnData

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
+from ..._resampling.holdout import codes_of
 from ..._utils.errors import Parameter, ParameterError
 from ..._utils.labels import refuse_missing
 from ..._utils.typing import IntArray, MatrixLike
@@ -54,17 +55,20 @@ def find_pairs(labels: IntArray, groups: Any) -> tuple[IntArray, ...]:
 
 
 def average_groups(
-    X: MatrixLike, labels: IntArray, groups: Any
+    X: MatrixLike, labels: IntArray, groups: Any, batches: IntArray
 ) -> tuple[MatrixLike, IntArray, IntArray | None]:
     """Return one row for each class in each group, with its label and its block.
 
     Replicates are averaged, so that they are shuffled together and count once. A group
     with several classes is a block, within which its labels move; the other groups
-    make one block between them. Blocks are centred, since what differs between them
-    is no evidence. They are None if every group has a single class.
+    make one block in each batch. Blocks are centred, since what differs between them
+    is no evidence. They are None if there would be only that one.
     """
+    groups = np.arange(labels.size) if groups is None else groups
     codes, n_classes = _encode_groups(groups, labels.size)[1], labels.max() + 1
-    cells, cell_of = np.unique(codes * n_classes + labels, return_inverse=True)
+    cells, first, cell_of = np.unique(
+        codes * n_classes + labels, return_index=True, return_inverse=True
+    )
     group_of, cell_labels = np.divmod(cells, n_classes)
     if cells.size <= n_classes:
         raise ParameterError(
@@ -74,12 +78,13 @@ def average_groups(
             "independent replicates; name those, or leave the groups out.",
         )
     mixed = np.bincount(group_of)[group_of] > 1
-    if cells.size == labels.size and not mixed.any():
+    has_blocks = mixed.any() or batches.any()
+    if cells.size == labels.size and not has_blocks:
         return X, labels, None
     # Subtracting a row first leaves exact zeros in a constant feature.
     averages = row_means(X if sparse.issparse(X) else X - X[0].astype(float), cell_of)
-    if not mixed.any():
+    if not has_blocks:
         return averages, cell_labels, None
-    blocks = np.unique(np.where(mixed, group_of, -1), return_inverse=True)[1]
+    blocks = codes_of(np.where(mixed, group_of, -1 - batches[first]))
     averages = averages.toarray() if sparse.issparse(averages) else averages
     return averages - row_means(averages, blocks)[blocks], cell_labels, blocks

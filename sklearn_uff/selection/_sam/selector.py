@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 
+from ..._resampling.holdout import batch_codes
 from ..._utils.checks import check_flag, check_number, make_rng
 from ..._utils.errors import Parameter
 from ..._utils.frames import validate_wide
@@ -144,7 +145,7 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
     array([ 1,  1, -1])
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__fit: ClassVar = {"groups": True, "batch": True}
 
     def __init__(
         self,
@@ -165,7 +166,13 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         self.min_features_to_select = min_features_to_select
         self.random_state = random_state
 
-    def fit(self, X: MatrixLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: MatrixLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        batch: ArrayLike | None = None,
+    ) -> Self:
         """Score the features and find those that are significant.
 
         Parameters
@@ -177,6 +184,9 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         groups : array-like of shape (n_samples,), default=None
             The subject of each sample, or its pair if `paired`, in any order. The
             samples of one class in one group count as a single observation.
+        batch : array-like of shape (n_samples,), default=None
+            The batch of each sample. The classes are compared, and their labels
+            shuffled, within the batches only. A sparse X is made dense for that.
 
         Returns
         -------
@@ -188,7 +198,9 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         refuse_missing("y", y)
         X, y = validate_wide(self, X, y, accept_sparse="csr", ensure_min_samples=3)
         self.classes_, labels = _encode_classes(y)
-        samples, groupwise, tested, labellings = self._designs(X, labels, groups, rng)
+        samples, groupwise, tested, labellings = self._designs(
+            X, labels, groups, batch_codes(batch, labels.size), rng
+        )
         announce_if_long(
             _seconds(tested, len(labellings)) * (1 + (tested is not groupwise)),
             "SAM",
@@ -233,7 +245,12 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         return self
 
     def _designs(
-        self, X: MatrixLike, labels: IntArray, groups: Any, rng: np.random.Generator
+        self,
+        X: MatrixLike,
+        labels: IntArray,
+        groups: Any,
+        batches: IntArray,
+        rng: np.random.Generator,
     ) -> tuple[Design, Design, Design, IntArray]:
         """Return the design as given, by group and as tested, and the labellings."""
         if self.paired:
@@ -242,12 +259,12 @@ class SAMSelector(MigrationMixin, SupportMixin, BaseEstimator):
         else:
             samples = groupwise = unpaired_design(X, labels)
             blocks = None
-            if groups is not None:
-                averages, labels, blocks = average_groups(X, labels, groups)
+            if groups is not None or batches.any():
+                averages, labels, blocks = average_groups(X, labels, groups, batches)
                 groupwise = unpaired_design(averages, labels)
             labellings = shuffle_labels(labels, self.n_permutations, rng, blocks)
             tested = groupwise
-            if not self.equal_var and blocks is None:
+            if not self.equal_var and (blocks is None or groups is None):
                 tested = allow_for_own_ratios(equalise_variances(groupwise))
         if not tested.varies.any():
             raise ValueError("No feature differs between the samples compared.")
