@@ -32,6 +32,11 @@ def filled(column: NDArray[Any], blanks: Collection[str] = MISSING) -> BoolArray
     return np.array([as_text(cell) not in blanks for cell in column], dtype=bool)
 
 
+def counts_rows(numbers: FloatArray) -> bool:
+    """Tell if numbers run 0, 1, 2, ... or 1, 2, 3, ..."""
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
 @dataclass
 class Cells:
     """A table's cells below its header. A column goes by its place in the file."""
@@ -127,6 +132,5 @@ class Cells:
         return bool(words.any()) and self.could_name(at)
 
     def counts_rows(self, at: int) -> bool:
-        """Tell if a column runs 0, 1, 2, ... or 1, 2, 3, ..."""
-        numbers = self.notation.numbers(self.columns[at][:1000])[0]
-        return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+        """Tell if a column only counts the rows."""
+        return counts_rows(self.notation.numbers(self.columns[at][:1000])[0])

@@ -19,7 +19,7 @@ from ._names import Names, as_names, as_text, by_name, listed, make_unique, run_
 from ._opening import open_source
 from ._single_cell import annotations_of, open_h5ad
 from ._sources import Row, Source
-from ._titles import LABEL, announces_names, simplified
+from ._titles import LABEL, announces_names, may_be_row_numbers, simplified
 
 
 def read_labels(
@@ -143,7 +143,8 @@ def _read_sheet(source: Source, wanted: Names | None, column: str | None) -> Tab
     rows = [row for row in lines if any(row)]
     known = set(() if wanted is None else wanted)
     # Spaces separate columns only where that sets the samples' names apart.
-    if source.delimiter == " " and not known.intersection(row[0] for row in rows):
+    numbered = [row[1] for row in rows if row[2:] and row[0].isdecimal()]
+    if source.delimiter == " " and known.isdisjoint([r[0] for r in rows] + numbered):
         rows = [[" ".join(row)] for row in rows]
     if all(sum(map(bool, row)) == 1 for row in rows):
         has_blank = not all(map(any, lines[: len(rows)]))
@@ -214,16 +215,12 @@ def _choose_columns(
         if known.issuperset(labels) or any(map(announces_names, table)):
             raise ValueError("found no labels beside the samples' names.")
         return None, labels
-    names = max(
-        (key for key in table if key != column),
-        key=lambda key: (
-            len(known.intersection([*table[key], *map(run_name, set(table[key]))])),
-            len(set(table[key])),
-            announces_names(key),
-        ),
-    )
+    # An h5ad file's own names have the key "", and are never row numbers.
+    numbers = [key for key in table if key and may_be_row_numbers(key, table[key])]
+    numbers = numbers if len(table) - len(numbers) > 1 else []
+    names = _choose_names({k: table[k] for k in table if k != column}, known, numbers)
     if column is None:
-        others = [key for key in table if key != names]
+        others = [key for key in table if key not in (names, *numbers)]
         usual = [key for key in others if _is_label(key)]
         if len(usual or others) > 1:
             raise AmbiguousFileError(
@@ -234,6 +231,41 @@ def _choose_columns(
             )
         column = (usual or others)[0]
     return table[names], table[column]
+
+
+def _choose_names(table: Table, known: set[str], numbers: list[str]) -> str:
+    """Return the column that names most samples. Row `numbers` lose any tie."""
+    n_named = {
+        key: len(known.intersection([*cells, *map(run_name, set(cells))]))
+        for key, cells in table.items()
+    }
+    names = max(
+        table,
+        key=lambda key: (
+            n_named[key],
+            bool(known) and key not in numbers,
+            len(set(table[key])),
+            announces_names(key),
+        ),
+    )
+    rivals = [
+        key
+        for key, cells in table.items()
+        if (key in numbers) != (names in numbers)
+        and 2 * n_named[key] > len(known)
+        and len(set(cells)) == len(cells)
+        and any(cells != table[names])
+    ]
+    if rivals and (names in numbers or not announces_names(names)):
+        taken, other = (
+            "the row numbers" if key in numbers else f"the column {key!r}"
+            for key in (names, rivals[0])
+        )
+        warn(
+            f"The samples are looked up in {taken}, though their names are in {other} "
+            "too. Check their labels."
+        )
+    return names
 
 
 def _match(names: Names, labels: Names, wanted: Names) -> Names:

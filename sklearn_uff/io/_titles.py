@@ -6,6 +6,7 @@ values of the columns that remain.
 """
 
 import re
+from collections.abc import Iterable
 
 _THING = (
     "(gene|ensembl|probe|probeset|transcript|protein|feature|metabolite|compound|clone"
@@ -16,6 +17,10 @@ _IDENTIFIER = re.compile(
     r"|symbol|accession|barcode|idx|index|number|unnamed0|mz"
 )
 _ID_SUFFIX = re.compile(r"[ ._-](?i:id)$|[a-z]ID$|^No\.?$|^#$")
+#: No title, and what R, readr, pandas and `make_unique` put in the place of none.
+_UNTITLED = re.compile(r"|X(\.\d)?|\.\.\.\d|[Uu]nnamed\W+[\d.]+")
+#: R numbers a row that it repeats "7", "7.1", "7.2".
+_ROW_NUMBER = re.compile(r"\d+(\.\d+)?")
 _PUNCTUATION = re.compile(r"[\W_]")
 _UNIT = re.compile(r"[(\[](k?bp?|nt|k?da|s|sec|min|h|d|days?|y|years?|%)[)\]]$", re.I)
 
@@ -62,6 +67,14 @@ def is_identifier(title: str) -> bool:
 def announces_names(title: str) -> bool:
     """Say whether a title, such as ``probe``, could stand above the rows' names."""
     return bool(CORNER.fullmatch(simplified(title))) or is_identifier(title)
+
+
+def may_be_row_numbers(title: str, cells: Iterable[str]) -> bool:
+    """Say whether a column is like the row numbers that R and pandas write.
+
+    They are out of order, or have holes, if the table was sorted or filtered.
+    """
+    return bool(_UNTITLED.fullmatch(title)) and all(map(_ROW_NUMBER.fullmatch, cells))
 
 
 def annotation_columns(titles: list[str], features: str | None) -> set[int]:

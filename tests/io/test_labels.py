@@ -171,3 +171,59 @@ def test_a_gene_map_that_is_torn_or_empty(write):
         assert read_gene_map(write("E1,A\nE1,B\n")) == {"E1": "A"}
     with pytest.raises(ValueError, match="found no genes"):
         read_gene_map(write("E1\nE2\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","ENTREZID","SYMBOL"\n"1","7157","TP53"\n"2","1","A1BG"\n',
+        '"ENTREZID"\t"SYMBOL"\n"1"\t"7157"\t"TP53"\n"2"\t"1"\t"A1BG"\n',
+        '"from" "to"\n"1" "7157" "TP53"\n"2" "1" "A1BG"\n',
+        ",ENTREZID,SYMBOL\n9,7157,TP53\n4.1,1,A1BG\n",  # filtered and sorted
+        ",X,ENTREZID,SYMBOL\n1,1,7157,TP53\n2,2,1,A1BG\n",  # read and written again
+        "Unnamed: 0,entrez,type,symbol\n0,7157,x,TP53\n1,1,x,A1BG\n",
+        '"","x"\n"7157","TP53"\n"1","A1BG"\n',  # no row numbers, but row names
+    ],
+)
+def test_a_gene_map_with_row_numbers(write, text):
+    assert read_gene_map(write(text)) == {"7157": "TP53", "1": "A1BG"}
+
+
+def test_numbers_that_may_or_may_not_identify_genes(write):
+    assert read_gene_map(write("ID,symbol,x\n1,A,a\n2,B,b\n")) == {"1": "A", "2": "B"}
+    for text in ",SYMBOL,ENTREZID\n4,TP53,7157\n9,A1BG,1\n", "1,7157,TP53\n2,1,A1BG\n":
+        with pytest.raises(ValueError, match="identifiers or row numbers"):
+            read_gene_map(write(text))
+    with pytest.raises(ValueError, match="found no genes"):
+        read_gene_map(write(",SYMBOL\n1,TP53\n2,A1BG\n"))
+
+
+MICE = '"1",2,"WT"\n"2",4,"WT"\n"3",1,"KO"\n"4",3,"KO"\n'
+
+
+@pytest.mark.parametrize("corner", ['"",', "", "X,", "Unnamed: 0,"])
+def test_row_numbers_do_not_name_the_samples(write, corner):
+    path = write(f"{corner}sample,kind\n{MICE}")
+    assert list(read_labels(path, sample_names="1234")) == ["KO", "WT"] * 2
+    path = write(f"{corner}mouse,kind\n{MICE}")
+    with pytest.warns(UserWarning, match="looked up in the column 'mouse', though"):
+        assert list(read_labels(path, sample_names="1234")) == ["KO", "WT"] * 2
+
+
+def test_row_numbers_name_the_samples_if_nothing_else_does(write):
+    path = write(",age,group\n1,50,WT\n2,60,KO\n")
+    assert list(read_labels(path, sample_names="21")) == ["KO", "WT"]
+    path = write(",mouse,group\n" + MICE.replace(",4,", ",5,"))
+    with pytest.warns(UserWarning, match="in the row numbers, though.*'mouse'"):
+        read_labels(path, sample_names="1234")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"sample" "kind"\n"1" "b" "lung"\n"2" "a" "liver"\n',
+        ",sample,kind\n0,b,lung\n1,a,liver\n",
+    ],
+)
+def test_row_numbers_are_no_labels(write, text):
+    assert list(read_labels(write(text), sample_names="ab")) == ["liver", "lung"]
