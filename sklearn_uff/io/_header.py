@@ -9,7 +9,7 @@ from itertools import accumulate, islice, takewhile, zip_longest
 from .._utils.checks import check_number
 from .._utils.errors import Parameter, ParameterError
 from ._files import AmbiguousFileError
-from ._model import Options
+from ._model import Options, Remark
 from ._names import as_text, listed
 from ._numbers import MISSING, looks_measured
 from ._sources import Row, Source
@@ -70,14 +70,14 @@ def read_header(source: Source, rows: Sequence[int] | None, skip: int = 0) -> He
 def _joined(rows: list[Row]) -> Row:
     """Join header rows. A title in an upper row spans the empty cells to its right."""
 
-    def fill(left: str, cell: str) -> str:
-        return cell.strip() or left
+    def span(left: Row, cells: Row) -> Row:
+        if not cells[-1]:  # Nothing spans a column with no title of its own.
+            return cells
+        return [cell or beside for cell, beside in zip(cells, left, strict=True)]
 
-    spanned = [[*row[:1], *accumulate(row[1:], fill)] for row in rows[:-1]]
-    return [
-        " ".join(filter(None, map(as_text, cells)))
-        for cells in zip_longest(*spanned, rows[-1], fillvalue="")
-    ]
+    columns = [list(map(as_text, cells)) for cells in zip_longest(*rows)]
+    spanned = [*columns[:1], *accumulate(columns[1:], span)]
+    return [" ".join(filter(None, cells)) for cells in spanned]
 
 
 def find_header(head: Sequence[Row]) -> int:
@@ -168,6 +168,34 @@ def second_header_error(header: Header) -> AmbiguousFileError:
         Parameter("header_rows"),
         f" to the row of titles ({first} or {first + 1}), or to both to join them.",
     )
+
+
+def check_row_above(source: Source, header: Header) -> list[Remark]:
+    """Doubt a skipped title row whose cells span groups of columns, as merged ones do.
+
+    It is an error if the titles need that row to be told apart.
+    """
+    above = list(map(as_text, source.head(header.row - 1)[0])) if header.row else []
+    filled = [at for at, cell in enumerate(above) if cell]
+    corner = min(at for row in header.body for at, c in enumerate(row) if c.strip())
+    groups = [at for at in filled if corner < at < len(header.titles)]
+    # The words of a title or a comment follow one another from the corner on.
+    if len(groups) < 2 or all(above[corner : groups[-1]]) or above[0].startswith("#"):
+        return []
+    titles, joined = (
+        list(filter(None, row[groups[0] :]))
+        for row in (header.titles, _joined([above, header.titles]))
+    )
+    if len(set(titles)) < len(titles) and len(set(joined)) == len(joined):
+        raise second_header_error(replace(header, titles=above, row=header.row - 1))
+    return [
+        (
+            f"The row with {listed([above[at] for at in groups])} is skipped as a "
+            "title. To join it to the header, set ",
+            Parameter("header_rows"),
+            f" to both {header.row} and {header.row + 1}.",
+        )
+    ]
 
 
 def take_text_rows(header: Header, options: Options) -> Header:

@@ -5,7 +5,13 @@ from collections.abc import Collection, Sequence
 from .._utils.typing import FloatArray
 from . import _checks, _columns, _rows
 from ._cells import Cells
-from ._header import Header, check_is_header, second_header_error, take_text_rows
+from ._header import (
+    Header,
+    check_is_header,
+    check_row_above,
+    second_header_error,
+    take_text_rows,
+)
 from ._model import Axis, Matrix, Options
 from ._names import Names, as_annotation, as_names, by_name, listed, make_unique
 from ._parsing import read_cells, read_values
@@ -60,12 +66,14 @@ def read_plain_table(
     titled = annotation_columns(header.titles, options.features)
     doubts_header = options.header_rows is None and not source.starts_with_header
 
+    remarks = check_row_above(source, header) if doubts_header else []
     if doubts_header and naming is None:
         check_is_header(header)
     header = take_text_rows(header, options)
     cells = read_cells(
         source, header, options, {*(naming or ()), *aside, *titled}, None
     )
+    cells.remarks += remarks
     if naming is None:
         cells.name_rows(_columns.find_names(cells, picked, aside | titled))
     else:

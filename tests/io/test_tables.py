@@ -531,3 +531,40 @@ def test_a_mangled_table_is_read_or_refused(tmp_path_factory, edits):
     except ValueError:
         return
     assert matrix.data.shape == (len(matrix.sample_names), len(matrix.feature_names))
+
+
+REPLICATES = "gene,r1,r2,r3,r1,r2,r3\nx,1,2,3,4,5,6\ny,2,3,4,5,6,7\n"
+
+
+@pytest.mark.parametrize("above", [",WT,,,KO,,", ",WT,,,KO", "genotype,WT,,,KO,,"])
+@pytest.mark.parametrize("margin", ["", ",,"])
+def test_merged_titles_are_a_second_header(read, above, margin):
+    text = f"Liver study\n{above}\n{REPLICATES}".replace("\n", f"{margin}\n")
+    with pytest.raises(ValueError, match=r"second header.*\(2 or 3\)"):
+        read(text)
+    names = [f"{group} r{n}" for group in ("WT", "KO") for n in (1, 2, 3)]
+    assert list(read(text, header_rows=[2, 3]).sample_names) == names
+
+
+@pytest.mark.parametrize("levels", [None, ["genotype", "mouse"]])
+def test_two_levels_of_titles_in_a_workbook(tmp_path, levels):
+    titles = pd.MultiIndex.from_product([["WT", "KO"], [1, 2, 3]], names=levels)
+    frame = pd.DataFrame(np.eye(6) + 0.5, [*"abcdef"], titles)
+    frame.to_excel(path := tmp_path / "book.xlsx")
+    with pytest.raises(ValueError, match="second header"):
+        read_matrix(path, features="rows")
+    matrix = read_matrix(path, features="rows", header_rows=[1, 2])
+    assert list(matrix.sample_names) == [f"{group} {n}" for group, n in titles]
+    assert_array_equal(matrix.data, frame.T)
+
+
+def test_merged_titles_that_the_names_do_not_need_are_named(read):
+    text = ",WT,,,KO,,\n" + REPLICATES.replace("r1,r2,r3", "a,b,c", 1)
+    with pytest.warns(UserWarning, match="'WT', 'KO' is skipped.*both 1 and 2"):
+        assert read(text).sample_names[0] == "a"
+    assert read(text, header_rows=2).sample_names[0] == "a"
+
+
+@pytest.mark.parametrize("title", ["Liver, mice, 2024", ",Liver,,,,,", "# a,b,,,c"])
+def test_a_title_above_repeated_names_stays_a_title(read, title):
+    assert read(f"{title}\n{REPLICATES}").sample_names[3] == "r1.1"
