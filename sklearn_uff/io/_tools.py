@@ -5,6 +5,7 @@ point that R puts in its place. Case matters only in a signature.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -31,6 +32,8 @@ class Tool:
     names: Sequence[str]
     #: The samples' titles, the best quantity first; group 1 is the sample's name.
     samples: Sequence[str] = ()
+    #: What follows a sample's name in the titles of its lesser quantities.
+    variants: str = _NOTHING
     #: Without `samples`, they are the columns after this one, but for `annotations`.
     after: str = _NOTHING
     annotations: str = _NOTHING
@@ -81,8 +84,6 @@ _DIANN = Tool(
     gaps=["0"],
     kind="intensities",
 )
-# FragPipe's plain intensities use the razor peptides; these variants do not.
-_NO_VARIANT = r"(?!.*\b(?:Unique|Total)\b)"
 
 #: The first entry whose signature fits is taken.
 TOOLS = [
@@ -122,9 +123,11 @@ TOOLS = [
             *["Peptide Sequence", "Sequence", "Protein", "Protein ID"],
         ],
         samples=[
-            f"{_NO_VARIANT}(.+) Max ?LFQ (?:Razor )?Intensity",
-            rf"{_NO_VARIANT}(?!Razor Intensity)(.+?) (?:Razor )?Intensity",
+            "(.+) Max ?LFQ (?:Razor )?Intensity",
+            "(?!Razor Intensity)(.+?) (?:Razor )?Intensity",
         ],
+        # The plain intensities use the razor peptides; these do not.
+        variants="(^| )(Max ?LFQ )?(Unique|Total)",
         gaps=["0"],
         kind="intensities",
     ),
@@ -151,11 +154,13 @@ TOOLS = [
         "proteome-discoverer",
         signature=["Accession|Annotated Sequence", r"Abundances?\W.+"],
         names=["Annotated Sequence+Modifications", "Annotated Sequence", "Accession"],
+        # What follows a colon is a name, even if it starts like another quantity.
         samples=[
             r"Abundances\W+Normalized\W+(.+)",
-            r"Abundance\W+(?!Ratio|\W)(.+)",
+            r"Abundance(?:[:.] |\W+(?!Ratio|\W))(.+)",
             r"Abundances\W+Scaled\W+(.+)",
-            r"Abundances\W+Grouped\W+(?!CV|Count|Standard|\W)(.+)",
+            r"Abundances\W+Grouped"
+            r"(?:\W[:.] |\W+(?!CV\b|Counts?\b|Standard (?:Err|Dev)|\W))(.+)",
         ],
         gaps=["0"],
         kind="intensities",
@@ -235,6 +240,18 @@ def _naming_columns(tool: Tool, titles: Row) -> list[int] | None:
     return None
 
 
+def _samples(tool: Tool, pattern: str, titles: Row) -> dict[int, str]:
+    """Return the sample's name for each column of one quantity.
+
+    "a Total" is a variant beside "a" or "a Unique". Alone, it is a sample's own name.
+    """
+    names = {at: match[1] for at, match in _matching(pattern, titles).items()}
+    variant = _compiled(f"(.*?)(?:{tool.variants})", re.IGNORECASE)
+    stems = {at: m[1] for at, name in names.items() if (m := variant.match(name))}
+    uses = Counter([*names.values(), *stems.values()])
+    return {at: names[at] for at in names if at not in stems or uses[stems[at]] == 1}
+
+
 def read_by_columns(source: Source, header: Header, options: Options) -> Matrix:
     """Read a tool's table as its entry says, and any other as a plain table."""
     lines = "\n".join(header.titles)
@@ -265,17 +282,18 @@ def _read_quantity(
     """Read the columns of the tool's best quantity, or those that the user picks."""
     titles = header.titles
     naming = _naming_columns(tool, titles)
-    quantities = (_matching(pattern, titles) for pattern in tool.samples)
+    quantities = [_samples(tool, pattern, titles) for pattern in tool.samples]
     samples = next(filter(None, quantities), {})
     picked = stated_values(titles, options)
     if not (naming and (samples or picked)):
         return None
-    if any(_OTHER_QUANTITY.search(titles[at]) for at in picked or ()):
+    unknown = set(picked or ()).difference(*quantities)
+    if any(_OTHER_QUANTITY.search(titles[at]) for at in unknown):
         tool = replace(tool, gaps=[], kind=None)
     options = replace(options, missing=[*options.missing, *tool.gaps])
     matrix = read_fixed_table(source, header, options, naming, list(samples))
     if not picked:
-        inner = {match[0]: match[1] for match in samples.values()}
+        inner = {titles[at]: name for at, name in samples.items()}
         matrix.samples.shortened = _run_names(map(inner.get, matrix.samples.originals))
     return replace(matrix, format=tool.format, kind=tool.kind)
 

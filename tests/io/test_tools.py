@@ -280,3 +280,49 @@ def test_a_table_that_only_shares_titles_with_a_tool_stays_plain(write):
 def test_names_stay_text_when_every_column_is_picked(write):
     path = write(table("Checked=False|False", "Accession=007|NA", "Abundance: F1=5|6"))
     assert list(read_matrix(path, columns=".").feature_names) == ["007", "NA"]
+
+
+FRAGPIPE = "Protein=P1|P2", "Protein ID=X|Y", "Entry Name=A|B"
+
+
+@pytest.mark.parametrize("quantity", ["Intensity", "MaxLFQ Intensity"])
+def test_fragpipes_words_may_name_samples(write, quantity):
+    names = ["IP-1", "Total-1", "total 3", "Total", "WT Total", "KO.Unique"]
+    variants = ["Total Intensity", "MaxLFQ Unique Intensity", f"Unique {quantity}"]
+    titles = [f"{name} {end}" for name in names for end in [*variants, quantity]]
+    matrix = read_matrix(write(table(*FRAGPIPE, *others(*titles))))
+    assert list(matrix.original_sample_names) == [f"{n} {quantity}" for n in names]
+
+
+def test_fragpipes_quantities_of_one_run_are_no_samples(write):
+    columns = others("Total Intensity", "Unique Intensity", "Razor Intensity")
+    with pytest.raises(ValueError, match="usual columns of a fragpipe table"):
+        read_matrix(write(table(*FRAGPIPE, *columns)))
+
+
+@pytest.mark.parametrize(
+    ("title", "lesser", "names"),
+    [
+        ("Abundance: {}", "Abundance Ratio: ({}) / (a)", ["a", "Ratio-1"]),
+        (
+            "Abundances (Grouped): {}",
+            "Abundances (Grouped) CV [%]: {}",
+            ["CV-1", "Count", "+Dox"],
+        ),
+        (
+            "Abundances Grouped {}",
+            "Abundances Grouped Standard Error {}",
+            ["CVB3", "Standard diet"],
+        ),
+    ],
+)
+def test_proteome_discoverers_words_may_name_samples(write, title, lesser, names):
+    columns = others(*map(title.format, names), *map(lesser.format, names))
+    matrix = read_matrix(write(table("Accession=P1|P2", *columns)))
+    assert list(matrix.sample_names) == names
+
+
+def test_a_samples_name_does_not_make_another_quantity(write):
+    path = write(table(*PROTEINS, *samples("Intensity a", "Intensity ratio-1")))
+    matrix = read_matrix(path, columns="^Intensity")
+    assert_array_equal(matrix.data, [[100.5, 300], [np.nan, 400]])
