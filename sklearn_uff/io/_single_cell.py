@@ -55,15 +55,19 @@ def annotations_of(frame: Any) -> Table:
     return {str(key): as_names(column) for key, column in filled.items()}
 
 
+def _no_such_layer(layer: str | None, choices: list[str]) -> ParameterError:
+    return ParameterError(
+        Parameter("layer"), f" must be one of {listed(choices, 20)}; got {layer!r}."
+    )
+
+
 def read_h5ad(path: Path, layer: str | None) -> Matrix:
     """Read ``X``, ``raw.X`` or a layer."""
     stored = open_h5ad(path)
     layers = {"X": stored.X, "raw": stored.raw and stored.raw.X, **stored.layers}
     choices = [name for name, data in layers.items() if name and data is not None]
     if (layer or "X") not in choices:
-        raise ParameterError(
-            Parameter("layer"), f" must be one of {listed(choices, 20)}; got {layer!r}."
-        )
+        raise _no_such_layer(layer, choices)
     data = layers[layer or "X"]
     data = sparse.csr_array(data) if sparse.issparse(data) else np.asarray(data)
     if data.dtype != np.float32:
@@ -180,9 +184,11 @@ def _ten_x(
             f"{len(cells)} barcodes and {len(names)} features are listed."
         )
     matrix = Matrix(data, Axis(cells), Axis(names, notes), "10x", "cells")
-    sizes = Counter(notes.get("type", ()))
-    wanted = layer if layer in sizes else _GENES
-    if layer == "all" or wanted not in sizes or len(sizes) == 1:
+    sizes = Counter(notes.get("type", [_GENES]))  # Cell Ranger 2 has only genes.
+    if layer and layer not in (choices := [*sizes, "all"]):
+        raise _no_such_layer(layer, choices)
+    wanted = layer or _GENES
+    if wanted not in sizes or len(sizes) == 1:
         return matrix
     kept = notes["type"] == wanted
     matrix.data = data[:, kept]

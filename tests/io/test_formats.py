@@ -351,3 +351,12 @@ def test_cell_ranger_2_and_other_hdf5_files(tmp_path, write):
     assert list(read_matrix(path).feature_names) == list("xyz")
     with pytest.raises(ValueError, match="cut short"):
         read_matrix(write(path.read_bytes()[:900], "cut.h5"))
+
+
+def test_a_10x_layer_must_be_in_the_file(ten_x, tmp_path):
+    with pytest.raises(ValueError, match="'Antibody Capture', 'all'; got 'antibody'"):
+        read_matrix(ten_x, layer="antibody")
+    path = write_10x_hdf5(tmp_path / "a.h5", "mm10", genes="EFG", gene_names="xyz")
+    assert read_matrix(path, layer="Gene Expression").data.shape == (2, 3)
+    with pytest.raises(ValueError, match="one of 'Gene Expression', 'all'; got"):
+        read_matrix(path, layer="Antibody Capture")
