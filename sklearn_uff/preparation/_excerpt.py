@@ -11,6 +11,8 @@ from .._utils.typing import FloatArray, MatrixLike
 
 #: The rules read shares and quantiles, which this many rows and columns pin down.
 _ROWS, _COLUMNS = 100, 5000
+#: Measurements thin out towards their lowest value, but leave no such factor empty.
+_FAR_BELOW = 100
 
 
 def as_matrix(X: MatrixLike) -> Any:
@@ -55,6 +57,16 @@ class Excerpt:
     def is_floored(self) -> bool:
         """Whether a tenth of the values or more sit on one positive minimum."""
         return bool(0 < self.values[0] == quantile(self.values, 0.1))
+
+    @property
+    def filler(self) -> float | None:
+        """The positive value that recurs far below all others, as 1 does for gaps."""
+        lowest = self.values[:1]
+        n_lowest = np.count_nonzero(self.values == lowest)
+        if not 1 < n_lowest < len(self.values):
+            return None
+        is_apart = 0 < lowest[0] <= self.values[n_lowest] / _FAR_BELOW
+        return float(lowest[0]) if is_apart else None
 
     def adds_up_to(self, total: float) -> bool:
         """Tell if nearly every row, over all its columns, is within 1% of `total`."""

@@ -152,7 +152,10 @@ def _as_counts(data: Excerpt) -> DataKind | None:
         return _bulk_or_cells(data, "each sample is whole numbers times its own factor")
 
     lowest, few = data.values[0], len(data.values) < _FEW_VALUES
-    if data.positive[0] > (10 if few else 2):
+    if data.positive[0] > (10 if few else 2) or data.filler:
+        return None
+    # Counts go on from there in small steps. A value that was put in for gaps does not.
+    if not few and np.diff(np.unique(data.positive)[:2]).sum() > 10:
         return None
     # Without zeros, gaps or a floor show a detection limit, which counts do not have.
     if lowest > 0 and (data.is_floored or len(data.values) < 0.99 * data.table.size):
@@ -222,9 +225,13 @@ def _linear(data: Excerpt) -> DataKind:
     lowest, largest, whole = data.positive[0], data.values[-1], data.whole_share == 1
     if data.values[0] == 0 and not whole and (counts := _as_scaled_counts(data)):
         return counts
+    if data.filler:
+        lowest = data.positive[data.positive > data.filler][0]
     reason = f"the values look linear, from about {_about(lowest)} to {_about(largest)}"
     if data.values[0] == 0:
         reason += ", with zeros that stand for gaps"
+    elif data.filler:
+        reason += f", with {data.filler:g} standing for gaps"
     if largest <= _LARGEST_LOG_COUNT:
         rival = "logarithms"
     elif 90 < largest <= 100:

@@ -36,7 +36,8 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
         - "counts" and "cells": "filter" drops barely seen features, "normalize"
           divides by size factors (by totals for cells), and "log" takes log2(x + 1).
         - "intensities": "filter", then "log" with a learned floor, "align" for the
-          samples' levels, and "impute".
+          samples' levels, and "impute". If the gaps were filled with a value far below
+          all others, such as 1, "unfill" first makes them gaps again.
         - "logs" and "proportions": "impute" alone. Among logarithms, ``-inf`` is a gap,
           and so is a zero far below all the other values.
 
@@ -74,6 +75,11 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
             stacklevel=2,
         )
     steps = _scaling_steps(data_kind.kind)
+    if data_kind.kind == "intensities" and (filler := Excerpt(X).filler):
+        unfill = FunctionTransformer(
+            _unfill, kw_args={"filler": filler}, feature_names_out="one-to-one"
+        )
+        steps.insert(0, ("unfill", unfill))
     if _may_have_gaps(X, data_kind.kind):
         marker = _gap_marker(X) if data_kind.kind == "logs" else np.nan
         steps.append(("impute", CensoredImputer(missing_values=marker)))
@@ -99,6 +105,12 @@ def _scaling_steps(kind: str) -> list[tuple[str, Any]]:
             ("align", SampleNormalizer("median", keep_floor=True)),
         ]
     return []
+
+
+def _unfill(X: MatrixLike, filler: float) -> MatrixLike:
+    """Put zeros, which the other steps take as gaps, in the place of `filler`."""
+    values = as_matrix(X)
+    return values * (values != filler)
 
 
 def _gap_marker(logs: FloatArray) -> float:

@@ -150,3 +150,18 @@ def test_copy_numbers_are_left_as_they_are_with_a_doubt(noise):
     assert (kind, unclear) == ("logs", True)
     assert "copy numbers" in reason
     assert detect_kind(rng.poisson(2, (10, 200))).kind == "counts"
+
+
+@pytest.mark.parametrize("share", [0.01, 0.3])
+@pytest.mark.parametrize("lowest", [50, 17_000])
+def test_gaps_filled_with_one_do_not_make_counts(share, lowest):
+    rng = np.random.default_rng(0)
+    X = (lowest * (1 + rng.lognormal(3, 2, (6, 500)))).round()
+    X[rng.random(X.shape) < share] = 1
+    kind, reason, unclear = detect_kind(X)
+    assert kind == "intensities"
+    assert lowest < 100 or (not unclear and "1 standing for gaps" in reason)
+
+
+def test_counts_plus_one_have_no_filler(sequenced):
+    assert "standing for gaps" not in detect_kind(sequenced[0] + 1).reason

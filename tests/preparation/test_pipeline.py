@@ -95,7 +95,8 @@ def test_logs_and_proportions_keep_their_values():
 
 
 @pytest.mark.parametrize(
-    ("kind", "marker"), [("logs", 0), ("logs", -np.inf), ("intensities", 0)]
+    ("kind", "marker"),
+    [("logs", 0), ("logs", -np.inf), *(("intensities", gap) for gap in (0, 1, 0.001))],
 )
 def test_marked_gaps_give_the_same_result(kind, marker):
     X = make("logs") + 20
@@ -152,3 +153,15 @@ def test_unexpressed_features_do_not_take_on_the_levels(container):
     prepared = np.asarray(make_preparation(container(X)).fit_transform(container(X)))
     assert np.ptp(prepared[:, :100]) == 0
     assert_allclose(prepared.max(axis=1), prepared.max(), rtol=1e-5)
+
+
+def test_filled_gaps_in_a_frame_and_in_a_dask_array():
+    zeros = make("intensities").astype(np.float32)
+    ones = pd.DataFrame(np.where(zeros, zeros, np.float32(0.1))).add_prefix("g")
+    preparation = make_preparation(ones)
+    assert_array_equal(preparation["unfill"].fit_transform(ones), zeros)
+    assert "g0" not in preparation.fit(ones).get_feature_names_out()
+    prepared = preparation.set_output(transform="pandas").fit_transform(ones)
+    assert set(prepared) < set(ones)
+    lazy = da.from_array(ones.to_numpy(), (7, 110))
+    assert_array_equal(make_preparation(lazy)[0].fit_transform(lazy).compute(), zeros)
