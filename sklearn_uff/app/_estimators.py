@@ -46,11 +46,11 @@ def find_kind(X: MatrixLike, dataset: Dataset, options: Options) -> DataKind:
 
 def gap_marker(X: FloatArray, kind: str) -> float | None:
     """Return the value in `X`, besides NaN, that the usual steps take as a gap."""
-    if kind == "intensities":
+    steps = uff.make_preparation(X, kind=kind).named_steps
+    if kind != "intensities":
+        marker = steps["impute"].missing_values if "impute" in steps else np.nan
+    elif (marker := steps["log"].missing_values) == "auto":
         marker = np.nan if (X < 0).any() else 0  # among negatives, zero was measured
-    else:
-        imputer = uff.make_preparation(X, kind=kind).named_steps.get("impute")
-        marker = np.nan if imputer is None else imputer.missing_values
     return marker if np.equal(X, marker).any() else None
 
 

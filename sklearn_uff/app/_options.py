@@ -172,7 +172,10 @@ class Reading:
         Group.READING, "Encoding", "such as cp1252, if the text is not UTF-8", "NAME"
     )
     layer: str | None = _option(
-        Group.READING, "h5ad layer", "X, raw or a layer of an h5ad file", "NAME"
+        Group.READING,
+        "Layer",
+        "X, raw or a layer of an h5ad file, or a 10x type of feature",
+        "NAME",
     )
 
     labels: str | None = _option(

@@ -37,7 +37,7 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
           divides by size factors (by totals for cells), and "log" takes log2(x + 1).
         - "intensities": "filter", then "log" with a learned floor, "align" for the
           samples' levels, and "impute". If the gaps were filled with a value far below
-          all others, such as 1, "unfill" first makes them gaps again.
+          all others, such as 1, "filter" and "log" take them for gaps.
         - "logs" and "proportions": "impute" alone. Among logarithms, ``-inf`` is a gap,
           and so is a zero far below all the other values.
 
@@ -76,10 +76,7 @@ def make_preparation(X: MatrixLike, *, kind: str = "auto") -> Pipeline:
         )
     steps = _scaling_steps(data_kind.kind)
     if data_kind.kind == "intensities" and (filler := Excerpt(X).filler):
-        unfill = FunctionTransformer(
-            _unfill, kw_args={"filler": filler}, feature_names_out="one-to-one"
-        )
-        steps.insert(0, ("unfill", unfill))
+        Pipeline(steps).set_params(filter__threshold=filler, log__missing_values=filler)
     if _may_have_gaps(X, data_kind.kind):
         marker = _gap_marker(X) if data_kind.kind == "logs" else np.nan
         steps.append(("impute", CensoredImputer(missing_values=marker)))
@@ -105,12 +102,6 @@ def _scaling_steps(kind: str) -> list[tuple[str, Any]]:
             ("align", SampleNormalizer("median", keep_floor=True)),
         ]
     return []
-
-
-def _unfill(X: MatrixLike, filler: float) -> MatrixLike:
-    """Put zeros, which the other steps take as gaps, in the place of `filler`."""
-    values = as_matrix(X)
-    return values * (values != filler)
 
 
 def _gap_marker(logs: FloatArray) -> float:

@@ -1,6 +1,7 @@
 """Dropping the features that were barely seen."""
 
 import math
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from .._matrix import check_matrix
-from .._utils.checks import check_count
+from .._utils.checks import check_count, check_number
 from .._utils.frames import is_dask
 from .._utils.selector import SupportMixin
 from .._utils.typing import IntArray, MatrixLike
@@ -36,11 +37,13 @@ class DetectionFilter(SupportMixin, BaseEstimator):
         detected. A number is capped at half of the samples, so that a comparison of
         two against two keeps what one side lacks. If no feature is detected that
         often, those detected most often are kept.
+    threshold : float, default=0
+        A value counts as detected if it is above this.
 
     Attributes
     ----------
     n_detected_ : ndarray of shape (n_features,)
-        The number of training samples in which each feature is above zero.
+        The number of training samples in which each feature is detected.
     min_samples_ : int
         The number of samples that was required.
     support_ : ndarray of shape (n_features,)
@@ -62,8 +65,9 @@ class DetectionFilter(SupportMixin, BaseEstimator):
     array([ True, False,  True])
     """
 
-    def __init__(self, min_samples: float = 3) -> None:
+    def __init__(self, min_samples: float = 3, *, threshold: float = 0) -> None:
         self.min_samples = min_samples
+        self.threshold = threshold
 
     def fit(self, X: MatrixLike, y: object = None) -> Self:
         """Count the samples in which each feature is detected.
@@ -81,11 +85,13 @@ class DetectionFilter(SupportMixin, BaseEstimator):
             The fitted filter.
         """
         check_count("min_samples", self.min_samples)
+        check_number("threshold", self.threshold, at_least=0)
         if is_dask(X):
             X = validate_lazy(self, X, reset=True)
         else:
             X = validate_values(self, X, reset=True, copy=False)
-        self.n_detected_ = np.sum(map_rows(_count_detected, X), axis=0)
+        count = partial(_count_detected, self.threshold)
+        self.n_detected_ = np.sum(map_rows(count, X), axis=0)
         if isinstance(self.min_samples, int | np.integer):
             required = min(int(self.min_samples), math.ceil(X.shape[0] / 2))
         else:  # rounded first, or 0.1 * 30 = 3.0000000000000004 would ask for 4
@@ -119,6 +125,6 @@ class DetectionFilter(SupportMixin, BaseEstimator):
         return tags
 
 
-def _count_detected(X: Any) -> IntArray:
+def _count_detected(threshold: float, X: Any) -> IntArray:
     refuse_infinity(X)
-    return count_positive(X, axis=0)
+    return count_positive(threshold < X if threshold else X, axis=0)

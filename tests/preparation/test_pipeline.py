@@ -158,10 +158,6 @@ def test_unexpressed_features_do_not_take_on_the_levels(container):
 def test_filled_gaps_in_a_frame_and_in_a_dask_array():
     zeros = make("intensities").astype(np.float32)
     ones = pd.DataFrame(np.where(zeros, zeros, np.float32(0.1))).add_prefix("g")
-    preparation = make_preparation(ones)
-    assert_array_equal(preparation["unfill"].fit_transform(ones), zeros)
-    assert "g0" not in preparation.fit(ones).get_feature_names_out()
-    prepared = preparation.set_output(transform="pandas").fit_transform(ones)
-    assert set(prepared) < set(ones)
-    lazy = da.from_array(ones.to_numpy(), (7, 110))
-    assert_array_equal(make_preparation(lazy)[0].fit_transform(lazy).compute(), zeros)
+    for X in ones, da.from_array(ones.to_numpy(), (7, 110)):
+        logs = make_preparation(X)["log"].fit_transform(X)
+        assert_array_equal(np.isnan(logs), zeros == 0)
