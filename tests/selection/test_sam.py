@@ -21,7 +21,10 @@ from sklearn_uff.selection._sam.groups import find_pairs
 from sklearn_uff.selection._sam.labellings import shuffle_labels, swap_pairs
 from sklearn_uff.selection._sam.null import NullScores
 from sklearn_uff.selection._sam.statistic import sorted_scores
-from sklearn_uff.selection._sam.variances import equalise_variances
+from sklearn_uff.selection._sam.variances import (
+    allow_for_own_ratios,
+    equalise_variances,
+)
 from tests.conformance import conformance_checks
 from tests.memory import peak_megabytes
 from tests.reference import sam as reference
@@ -396,6 +399,16 @@ def test_own_ratios_make_the_calls_stricter_however_the_data_is_stored():
     assert sam.expected_statistics_[-1] > samr.expected_statistics_[-1]
     assert (sam.q_values_ >= samr.q_values_).all()
     assert_allclose(fit(sparse.csr_array(X), y).q_values_, sam.q_values_)
+
+
+@pytest.mark.parametrize("sizes", [(3, 9), (5, 15), (6, 8), (4, 9, 20)])
+def test_skewed_values_and_changed_features_do_not_pass_for_own_ratios(sizes):
+    y, n_widened = np.repeat(np.arange(len(sizes)), sizes), 0
+    for seed in range(10):
+        X = np.random.default_rng(seed).lognormal(size=(y.size, 500))
+        X[y == 0, :100] += 5
+        n_widened += allow_for_own_ratios(unpaired_design(X, y)).null_scales is not None
+    assert n_widened <= 1
 
 
 def test_a_class_of_copies_or_of_one_sample_has_no_variance_to_even_out():

@@ -9,6 +9,7 @@ They can also tell how far the features' own ratios scatter around that common o
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ..._matrix import dense
 from ..._utils.typing import FloatArray, IntArray
@@ -30,8 +31,13 @@ _ROUNDS = 20
 _LEAST_VARIANCE = 0.01
 # A variance under this share of its feature's sum of squares is rounding.
 _ROUNDING = 1e-12
-# Each half of a class needs two samples to have a variance.
-_SMALLEST_CLASS_TO_HALVE = 4
+# Less evidence suffices for the features' own ratios: to miss them multiplies the false
+# calls, whereas to allow for them in vain loses only a few true ones.
+_LIKELY = 2
+# More parts of the largest class than this add little precision to their average.
+_MOST_PARTS = 4
+# Enough simulated features to place the quantiles of a smooth distribution.
+_DRAWS = 2**14
 
 
 def _moments(values: Any, labels: IntArray) -> tuple[FloatArray, FloatArray]:
@@ -103,51 +109,78 @@ def equalise_variances(design: Design) -> Design:
     )
 
 
-def _understatement(variances: FloatArray, counts: IntArray) -> FloatArray:
-    """Return by how much the pooled variance understates each feature's chance effects.
+def _ratio_scatter(own: Any, other: Any, totals: FloatArray) -> float:
+    """Return the variance of the features' true log ratios, or 0 if it may be 0.
 
-    For class variances v, of shape (n_classes, n_features), this is their mean with the
-    weights ``1 - n_c / n``, over their mean with the weights ``n_c - 1``. It is 1 for
-    classes of one size, and for a feature that does not vary within them.
+    The ratios are of the variance in the rows `own` to that in the more numerous rows
+    `other`. Most of their scatter is luck. A part of `other` of the same size as `own`
+    shows how much, whatever the distribution: both are divided by the variance in the
+    rest of `other`, and the part's scatter is subtracted.
     """
-    true = np.average(variances, axis=0, weights=counts.sum() - counts)
-    pooled = np.average(variances, axis=0, weights=counts - 1)
-    return np.divide(true, pooled, out=np.ones_like(true), where=pooled > 0)
+    n_own, n_other = own.shape[0], other.shape[0]
+    n_parts = min(n_other // n_own, _MOST_PARTS)
+    # Dealt out in turn, so that a drift along the rows touches every part alike.
+    parts = np.full(n_other, n_parts)
+    dealt = np.arange(n_parts * n_own)
+    parts[dealt * n_other // dealt.size] = dealt % n_parts
+    within = _moments(other, parts)[1]
+    rests = within.sum(axis=0) - within[:n_parts]
+    squares = [_moments(own, np.zeros(n_own, np.intp))[1], within[:n_parts], rests]
+    varies = np.vstack(squares).min(axis=0) > _ROUNDING * totals
+    if varies.sum() < _LEAST_FEATURES:
+        return 0.0
+    logs = np.log(np.vstack(squares)[:, varies])
+    logs -= logs.mean(axis=1, keepdims=True)
+    of_parts, of_rests = np.split(logs[1:], 2)
+    excess = ((logs[0] - of_rests) ** 2 - (of_parts - of_rests) ** 2).mean(axis=0)
+    likely = excess.mean() > _LIKELY * excess.std() / np.sqrt(excess.size) + _ROUNDING
+    return float(excess.mean()) if likely else 0.0
+
+
+def _chance_scales(
+    scatters: FloatArray, counts: IntArray, levels: FloatArray
+) -> FloatArray:
+    """Return by how much true scores stray further than shuffled ones, as quantiles.
+
+    A feature's classes have variances v, whose logarithms are normal with the variances
+    `scatters`. Its chance effects follow the mean of v with the weights ``n - n_c``.
+    Its pooled variance follows the mean with random weights, the classes' shares of a
+    chi-square. The scale is the root of the first mean over the second.
+    """
+    rng = np.random.default_rng(0)  # the draws only serve to integrate
+    variances = rng.lognormal(0, np.sqrt(scatters), (_DRAWS, counts.size))
+    shares = rng.gamma((counts - 1) / 2, size=variances.shape)
+    true = np.average(variances, axis=1, weights=counts.sum() - counts)
+    pooled = np.average(variances, axis=1, weights=shares)
+    ladder = (np.arange(_DRAWS) + 0.5) / _DRAWS
+    return np.interp(levels, ladder, np.sort(true / pooled)) ** 0.5
 
 
 def allow_for_own_ratios(design: Design) -> Design:
     """Widen the null if the features' ratios of variances differ, or else do nothing.
 
-    Some features' true scores then stray further than shuffled ones, and others' less.
-    So the shuffled scores are scaled by the root of `_understatement`, shrunk towards 1
-    because much of its scatter is luck. If its logarithm correlates at r between two
-    halves of the samples, the share ``2 r / (1 + r)`` of that variance is real
-    (Spearman and Brown). That gives too little where the halves are small, and too
-    little means false calls, so the share kept is the geometric mean of that and 1.
+    A few samples cannot tell a feature's own ratio, but the null needs only to know how
+    the ratios are distributed. Each class is compared with the largest. The shuffled
+    scores are scaled by `_chance_scales`, most for the features in which the classes
+    with ratios of their own look the noisiest.
     """
-    labels, counts = design.labels, np.bincount(design.labels)
-    if (
-        design.totals.size < _LEAST_FEATURES
-        or not _SMALLEST_CLASS_TO_HALVE <= counts.min() < counts.max()
-    ):
+    values, labels, counts = design.values, design.labels, np.bincount(design.labels)
+    # A class needs two samples to have a variance, and so does the largest one's rest.
+    smaller = np.flatnonzero((counts >= 2) & (counts <= counts.max() - 2))
+    if smaller.size == 0:
         return design
-    half = np.argsort(np.argsort(labels, kind="stable")) % 2
-    cells = half * counts.size + labels
-    variances = _moments(design.values, cells)[1] / (np.bincount(cells) - 1)[:, None]
-    variances[variances < _ROUNDING * design.totals] = 0
-    variances = variances.reshape(2, counts.size, -1)
+    largest, scatters = values[labels == counts.argmax()], np.zeros(counts.size)
+    for c in smaller:
+        scatters[c] = _ratio_scatter(values[labels == c], largest, design.totals)
+    if not scatters.any():
+        return design
+
+    within = _moments(values, labels)[1]
     if design.mixing is not None:
-        variances *= design.mixing.scales[:, None] ** 2
-    estimates = *variances, variances.mean(axis=0)
-    logs = np.log([_understatement(estimate, counts) for estimate in estimates])
-    first, second, both = logs - logs.mean(axis=1, keepdims=True)
-    products = first * second
-    if products.mean() <= _EVIDENT * products.std() / np.sqrt(products.size):
-        return design
-    correlation = products.mean() / (first.std() * second.std())
-    real_share = 2 * correlation / (1 + correlation)
-    kept_share = np.sqrt(real_share)
-    return design._replace(null_scales=np.exp(both * np.sqrt(kept_share) / 2))
+        within *= design.mixing.scales[:, None] ** 2
+    shares = within[scatters > 0].sum(axis=0) / design.totals
+    levels = (rankdata(shares.round(9)) - 0.5) / shares.size  # so that ties stay ties
+    return design._replace(null_scales=_chance_scales(scatters, counts, levels))
 
 
 def shuffling_overstates_chance(evened: Design) -> bool:
