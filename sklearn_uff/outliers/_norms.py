@@ -1,5 +1,6 @@
 """What is usual among the training samples, and how far a sample is from it."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from .._matrix import Blocks
 from .._spectrum import Criterion, Decomposition
 from .._utils.typing import BoolArray, FloatArray, IntArray, MatrixLike
 from ._measures import Measures
+from ._tails import Tail, read_tail, without_the_noisiest
 
 #: The score of a dead sample. Every other sample scores under half of it.
 DEAD = 1e6
@@ -21,20 +23,9 @@ _LEAST_SPREAD = 0.1
 _LEAST_CUT = 3.5
 # The chance of passing one check's cut. There are five, counting each side.
 _TAIL = 0.002
-# Amounts that vary by more than their mean have not been logged. A few large features
-# then make up most of a sample, and good samples stray further than Gaussian ones.
-_LONG_TAIL = 1.25
-# Amounts are skewed if a tenth of them exceed their median this many times, as they do
-# when they scatter by a factor of two. Logarithms do only where most values are zero.
-_SKEWED = 2.25
-# Among a few skewed features, one extreme value sets a good sample's pattern apart, and
-# the quartiles say little of that tail. So it is read at this quantile, given enough
-# samples. On other data it is not, as faults beyond that share would hide each other.
-_TAIL_QUANTILE, _SAMPLES_FOR_TAIL = 0.97, 100
-# The kind of values is read from at least this many samples, and this many values.
-_SHOWN_SAMPLES, _SHOWN_VALUES = 5, 1000
-# Of more features than this, as many as a genome has, an even spread is read.
-_SHOWN_FEATURES = 2**16
+# The kind of values and their tail are read from this many values, which takes no pass
+# over X. They come from at least this many samples, to show each feature's scatter.
+_SHOWN_VALUES, _SHOWN_SAMPLES = 2**14, 32
 # A sample is dead if its variance is under this share of the usual one.
 _DEAD_SHARE = 1e-6
 # Fewer values than this may all be equal by chance, so only zeros count as dead there.
@@ -42,6 +33,8 @@ _FEATURES_TO_VARY = 10
 # Values are amounts, to be compared by ratio, if a sample's sum is this share of the
 # sum of its magnitudes. That allows for a few negative cells.
 _MOSTLY_POSITIVE = 0.9
+# Among amounts a negative mean is always dim, so it must be as rare as this.
+_NEGATIVE_SAMPLES = 0.01
 # Rounding alone leaves differences below this, relative to the numbers subtracted.
 _ROUNDING = 1e-12
 _TINY = np.finfo(np.float64).tiny
@@ -129,22 +122,48 @@ def _median_and_spreads(values: FloatArray) -> FloatArray:
     return np.append(median, np.maximum(spreads, _LEAST_SPREAD))
 
 
-def _middling_samples(
-    X: MatrixLike, alive: IntArray, offsets: FloatArray
-) -> FloatArray:
-    """Return the rows whose levels have the least `offsets`, scaled to at most 1."""
-    count = min(max(_SHOWN_SAMPLES, _SHOWN_VALUES // X.shape[1]), alive.size)
-    rows = np.sort(alive[np.argpartition(offsets, count - 1)[:count]])
-    step = -(-X.shape[1] // _SHOWN_FEATURES)
-    columns = np.arange(0, X.shape[1], step) if step > 1 else None
-    shown = Blocks(X, columns=columns).take(rows)
-    return shown / (np.abs(shown).max() or 1)
+def _shown_values(samples: Blocks, alive: IntArray, degrees: FloatArray) -> FloatArray:
+    """Return an even spread of the columns, in rows from the whole range of degrees."""
+    n_features = samples.shape[1]
+    count = min(max(_SHOWN_SAMPLES, _SHOWN_VALUES // n_features), alive.size)
+    ranks = (2 * np.arange(count) + 1) * alive.size // (2 * count)
+    rows = np.sort(alive[np.argsort(degrees)[ranks]])
+    width = _SHOWN_VALUES // count
+    if width < n_features:
+        samples = replace(samples, columns=np.arange(width) * n_features // width)
+    return samples.take(rows)
 
 
-def _are_skewed(amounts: FloatArray) -> bool:
-    seen = amounts[amounts > 0]
-    median, high = np.quantile(seen, [0.5, 0.9])
-    return bool(high > _SKEWED * median and 2 * seen.size > amounts.size)
+def _are_amounts(shown: FloatArray, means: FloatArray) -> bool:
+    """Tell whether the values are positive, but for a few cells and a few samples."""
+    few = max(1, _NEGATIVE_SAMPLES * means.size)
+    mostly = shown.sum() >= _MOSTLY_POSITIVE * np.abs(shown).sum()
+    return bool(mostly and np.count_nonzero(means <= 0) <= few)
+
+
+def _allow_for_tail(norms: Norms, checks: dict[str, FloatArray], tail: Tail) -> None:
+    """Widen each spread so that a usual sample with one extreme value is kept."""
+    n_features, mean_square = norms.n_features, norms.mean**2 + norms.deviation**2
+    without_and_with = np.arange(2)
+    pair = Measures(
+        degrees=norms.degree + norms.degree_unit * tail.weight * without_and_with,
+        means=norms.mean + tail.extreme / n_features * without_and_with,
+        mean_squares=mean_square + tail.extreme**2 / n_features * without_and_with,
+        distances=1 + tail.weight * without_and_with,
+    )
+    on_scale = _on_even_scales(pair, norms)
+    for name, spreads in norms.spreads.items():
+        reach = on_scale[name][1] - on_scale[name][0]
+        if name in ("degree", "distance"):
+            # These discount the features that vary most, where the extreme value may
+            # lie. Their own scatter shows how much it can count.
+            _, median, upper = _quartiles(checks[name])
+            reach = min(reach, tail.furthest(upper - median, n_features))
+        elif name == "level":
+            reach += spreads[2]  # in a mean, unlike in squares, the rest still counts
+        # Around zero, the value may as well be negative, and lower the level.
+        sides = slice(1 if name == "level" and not norms.positive else 2, None)
+        spreads[sides] = np.maximum(spreads[sides], reach / norms.cut)
 
 
 def learn_norms(
@@ -162,9 +181,9 @@ def learn_norms(
     if alive.size < n_samples:
         measures = Measures(*(own[alive] for own in measures if own is not None))
 
-    # A few samples of middling level show the kind of values, without another pass.
-    mean = _median(measures.means)
-    shown = _middling_samples(X, alive, np.abs(measures.means - mean))
+    samples = Blocks(X, exponent=decomposition.first_pass.blocks.exponent)
+    shown = _shown_values(samples, alive, measures.degrees)
+    shown, residuals = without_the_noisiest(shown)
     value = 0.0
     if decomposition.items.total > 0:
         spectrum = decomposition.items.spectrum
@@ -172,9 +191,9 @@ def learn_norms(
     norms = Norms(
         degree=_median(measures.degrees),
         degree_unit=max(abs(value), _ROUNDING**0.5) / n_samples,
-        mean=mean,
+        mean=_median(measures.means),
         deviation=deviation,
-        positive=bool(shown.sum() > _MOSTLY_POSITIVE * np.abs(shown).sum()),
+        positive=_are_amounts(shown, measures.means),
         n_features=n_features,
         # These spreads are about as steady as a standard deviation of half as many
         # samples, so the scores follow Student's t with n / 2 degrees of freedom.
@@ -184,14 +203,8 @@ def learn_norms(
     checks = _on_even_scales(measures, norms)
     for name, values in checks.items():
         norms.spreads[name] = _median_and_spreads(values)
-    is_tall = alive.size >= max(n_features + 1, _SAMPLES_FOR_TAIL)
-    if norms.positive and is_tall and _are_skewed(shown):
-        spreads = norms.spreads["degree"]
-        tail = np.quantile(checks["degree"], _TAIL_QUANTILE) - spreads[0]
-        spreads[2] = max(spreads[2], tail / ndtri(_TAIL_QUANTILE))
-    if norms.positive and deviation > norms.mean:
-        for name in {"degree", "distance"} & norms.spreads.keys():
-            norms.spreads[name][2] *= _LONG_TAIL
+    if tail := read_tail(residuals, n_features):
+        _allow_for_tail(norms, checks, tail)
     return norms
 
 
