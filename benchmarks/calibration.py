@@ -44,7 +44,7 @@ def _percents(*shares: float) -> str:
 
 def outliers() -> None:
     """The percentage of clean samples that UDO flags: in training, and of new ones."""
-    shapes = [(6, 1000), (12, 1000), (40, 1000), (300, 100), (100_000, 20)]
+    shapes = [(6, 1000), (12, 1000), (40, 1000), (60, 5), (300, 100), (100_000, 20)]
 
     def row(kind: str, **params: float) -> Iterator[str]:
         yield kind + ", `n_std=1`" * bool(params)
@@ -100,7 +100,7 @@ def sam() -> None:
     ]
     cases += [
         (f"{a} v {b}, own ratios", n, partial(own_ratios, (a, b), 1.5, 2000, n))
-        for a, b, n in [(10, 30, 0), (5, 15, 0), (10, 30, 100)]
+        for a, b, n in [(10, 30, 0), (5, 15, 0), (3, 9, 0), (10, 30, 100), (5, 15, 100)]
     ]
     cases += [
         ("6 subjects x 3 replicates", n, partial(replicated, [3] * 6, 2000, n))

@@ -43,6 +43,10 @@ CLEAN = {
     **NOISE,
     "three classes": lambda *args: expression(*args)[0],
     "three classes, linear": lambda *args: 2 ** expression(*args)[0],
+    "Student t, 3 df": lambda rng, n, m: rng.standard_t(3, (n, m)),
+    "threefold scatter": lambda rng, n, m: rng.lognormal(
+        rng.normal(0, 1.5, m), np.log(3), (n, m)
+    ),
 }
 
 

@@ -39,9 +39,29 @@ def test_udo_flags_few_clean_samples(kind, shape, n_runs):
     assert calibration.shares_flagged(make, *shape, n_runs).max() <= 0.015
 
 
-def test_udo_allows_for_the_long_tail_of_a_few_unlogged_features():
-    make = calibration.CLEAN["log-normal"]
-    assert calibration.shares_flagged(make, 5000, 20, n_runs=1).max() <= 0.015
+@pytest.mark.parametrize("kind", ["log-normal", "Student t, 3 df", "threefold scatter"])
+@pytest.mark.parametrize(
+    ("shape", "n_runs"), [((40, 500), 15), ((60, 5), 20), ((5000, 20), 1)]
+)
+def test_udo_allows_for_long_tails(kind, shape, n_runs):
+    make = calibration.CLEAN[kind]
+    assert calibration.shares_flagged(make, *shape, n_runs).max() <= 0.015
+
+
+@pytest.mark.parametrize(
+    "kind", ["Gaussian", "Student t, 3 df", "three classes, linear"]
+)
+@pytest.mark.parametrize("shape", [(20, 500), (500, 20)])
+def test_faults_do_not_pass_for_a_long_tail(kind, shape):
+    X = calibration.CLEAN[kind](np.random.default_rng(0), *shape)
+    X[0, 0] = 1e6
+    X[1] *= 20
+    assert (UDOOutlierDetector().fit_predict(X)[:2] == -1).all()
+
+
+def test_values_that_are_often_negative_are_not_taken_for_amounts():
+    X = np.random.default_rng(0).normal(1.2, 1, (3000, 2))
+    assert np.mean(UDOOutlierDetector().fit_predict(X) == -1) <= 0.015
 
 
 def test_many_faults_in_tall_logs_do_not_hide_each_other():
@@ -69,6 +89,7 @@ def test_udo_leads_on_planted_faults(data_folder):
         partial(unequal, (10, 30), 1.5, 1000, 0),
         partial(unequal, (5, 10, 15), 2, 500, 0),
         partial(own_ratios, (10, 30), 1.5, 1000, 0),
+        partial(own_ratios, (4, 16), 1.5, 2000, 0),
         partial(replicated, [3] * 6, 500, 0),
     ],
 )
