@@ -143,7 +143,9 @@ def _are_amounts(shown: FloatArray, means: FloatArray) -> bool:
 
 def _allow_for_tail(norms: Norms, checks: dict[str, FloatArray], tail: Tail) -> None:
     """Widen each spread so that a usual sample with one extreme value is kept."""
-    n_features, mean_square = norms.n_features, norms.mean**2 + norms.deviation**2
+    n_features, mean_square = norms.n_features, norms.deviation**2
+    if n_features >= _FEATURES_TO_VARY:  # with fewer, it is taken around zero already
+        mean_square += norms.mean**2
     without_and_with = np.arange(2)
     pair = Measures(
         degrees=norms.degree + norms.degree_unit * tail.weight * without_and_with,

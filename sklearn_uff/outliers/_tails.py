@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from .._utils.typing import FloatArray
 
 # The share of good samples that hold a value beyond the extreme one: a third of the
-# 1.5% that may be flagged, as the estimate is rough and samples stray in other ways too.
+# 1.5% that may be flagged, as the estimate is rough and samples stray in other ways.
 _CHANCE = 0.005
 # Of n values, the tail is the largest 2 sqrt(n), so that more make it both deeper and
 # steadier. This many give its shape to a tenth, which suffices.
