@@ -45,6 +45,7 @@ def fit() -> None:
                 budget=6,
             )
             fits = [partial(UFFSelector(n_jobs=n).fit, X) for n in (1, 2)]
+            warm, warm_floor = race(fits[0], partial(literal.floor, X))
             one, two = race(*fits)
             one_alone, two_alone = (race(job, budget=1)[0] for job in fits)
             name = "{} x {}".format(*shape)
@@ -54,12 +55,15 @@ def fit() -> None:
                 loop / ours,
                 first / ours,
                 ours / floor,
+                warm / warm_floor,
                 two / one,
                 two_alone / one_alone,
             ]
 
     header = ["Shape", "ms", "Gram loop / ours", "First-order / ours", "Ours / floor"]
-    print_table([*header, "n_jobs=2 / 1, in turn", "Each alone"], rows())
+    print_table(
+        [*header, "Those two alone", "n_jobs=2 / 1, in turn", "Each alone"], rows()
+    )
 
 
 def udo() -> None:

@@ -135,7 +135,9 @@ class Blocks:
         """Return a few ascending rows as an array."""
         matrix, rows = self.matrix, rows if self.rows is None else self.rows[rows]
         if is_dask(matrix):
-            matrix, rows = _take_dask(matrix, rows), np.arange(rows.size)
+            taken = _take_dask(matrix, rows, self.columns)
+            at_hand = replace(self, matrix=taken, rows=None, columns=None)
+            return at_hand.take(np.arange(rows.size))
         return dense(self._cut(matrix, rows, stays_sparse=False))
 
     def times(self, right: FloatArray) -> FloatArray:
@@ -200,25 +202,40 @@ class Blocks:
         return _merge(map_blocks(run, parts, self.n_jobs, n_rows * cost.flops_per_row))
 
 
+def _within(indices: IntArray | None, start: int, stop: int) -> IntArray | None:
+    """Return the indices that fall in a chunk, counted from its start."""
+    if indices is None:
+        return None
+    return indices[(indices >= start) & (indices < stop)] - start
+
+
 def _bands(matrix: Any, rows: IntArray | None) -> Iterator[tuple[Any, IntArray | None]]:
     """Yield each row of a Dask array's chunks that holds any `rows`, and which."""
     edges = pairwise(np.cumsum([0, *matrix.chunks[0]]))
     for chunks, (start, stop) in zip(matrix.to_delayed(), edges, strict=True):
-        own = None if rows is None else rows[(rows >= start) & (rows < stop)] - start
+        own = _within(rows, start, stop)
         if stop > start and (own is None or own.size):
             yield chunks, own
 
 
-def _dense_rows(chunk: MatrixLike, rows: IntArray) -> FloatArray:
-    return dense(take_rows(chunk, rows))
+def _dense_part(
+    chunk: MatrixLike, rows: IntArray, columns: IntArray | None
+) -> FloatArray:
+    part = dense(take_rows(chunk, rows))
+    return part if columns is None else part[:, columns]
 
 
-def _take_dask(matrix: Any, rows: IntArray) -> FloatArray:
-    """Cut the rows out where each chunk lies; Dask's indexing may move whole chunks."""
+def _take_dask(matrix: Any, rows: IntArray, columns: IntArray | None) -> FloatArray:
+    """Cut the part out where each chunk lies; Dask's indexing may move whole chunks."""
     from dask import compute, delayed
 
-    cut = delayed(_dense_rows)
-    bands = [[cut(chunk, own) for chunk in band] for band, own in _bands(matrix, rows)]
+    cut = delayed(_dense_part)
+    edges = pairwise(np.cumsum([0, *matrix.chunks[1]]))
+    across = [_within(columns, start, stop) for start, stop in edges]
+    bands = [
+        [cut(chunk, own, wanted) for chunk, wanted in zip(band, across, strict=True)]
+        for band, own in _bands(matrix, rows)
+    ]
     return np.block(list(compute(*bands)))
 
 

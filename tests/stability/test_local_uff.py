@@ -76,8 +76,14 @@ def test_batches_follow_the_samples(routing):
 
 
 def test_batches_follow_the_splits_of_a_curve():
-    funcs = {"within": partial(uff_scores, batch=BATCH), "f": f_classif}
-    curve = selection_curve(
-        WITH_BATCHES, y, funcs, sizes=[8], n_repeats=2, random_state=0
-    )
-    assert curve["mean_quality"][0] > 0.8
+    def share_of_batch_features(X, y):
+        return np.mean(np.ptp(X, axis=0) > 18)
+
+    funcs = {
+        "within": partial(uff_scores, batch=BATCH),
+        "across": partial(uff_scores, n_neighbors=5),
+        "f": f_classif,
+    }
+    options = {"quality_func": share_of_batch_features, "random_state": 0}
+    curve = selection_curve(WITH_BATCHES, y, funcs, sizes=[8], n_repeats=2, **options)
+    assert curve["mean_quality"][0] < 0.2 < 0.8 < curve["mean_quality"][1]
