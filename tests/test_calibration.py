@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from sklearn_uff import (
     AutoClustering,
+    BatchCenterer,
     QuantumClustering,
     SAMSelector,
     UDOOutlierDetector,
@@ -134,3 +135,31 @@ def test_real_classes_are_found(data_folder):
         labels = AutoClustering().fit_predict(judge.prepare(data))
         rand.append(adjusted_rand_score(data.y, labels))
     assert np.mean(rand) > 0.4
+
+
+@pytest.mark.parametrize("size", [2, 3, 6])
+def test_centred_batches_give_no_verdict_on_noise(size):
+    y, batch = np.arange(12) % min(size, 3), np.arange(12) // size
+    with_calls = with_clusters = 0
+    for seed in range(8):
+        X = np.random.default_rng(seed).normal(size=(12, 300))
+        X = BatchCenterer().fit_transform(X, batch=batch)
+        sam = SAMSelector(random_state=0).fit(X, y, batch=batch)
+        with_calls += sam.significant_.any()
+        with_clusters += AutoClustering().fit(X, batch=batch).n_clusters_ > 1
+    assert with_calls <= 2
+    assert with_clusters == 0
+
+
+def test_sam_compares_subjects_within_their_batches():
+    subjects = np.arange(32) // 2
+    y, batch = subjects % 2, subjects // 4
+    X = np.random.default_rng(0).normal(size=(32, 300))
+    X[y == 1, :20] += 3
+    shifted = X + np.random.default_rng(1).normal(0, 10, (4, 300))[batch]
+    plain, in_batches = (
+        SAMSelector(random_state=0).fit(values, y, subjects, batch)
+        for values in (X, shifted)
+    )
+    assert in_batches.significant_[:20].all()
+    np.testing.assert_allclose(in_batches.q_values_, plain.q_values_)

@@ -103,9 +103,11 @@ def _block_krylov(
         blocks = first.blocks
         if 1 / _FLOAT32_RANGE < first.squares.sum() < _FLOAT32_RANGE:
             blocks = replace(blocks, sparse_dtype=np.float32)
+    # A cost counts float64 numbers, and float32 takes half the room.
+    room = width * np.dtype(blocks.sparse_dtype).itemsize // 8
+    cost = Cost(4 * side * width, room, side * width)
     for part in slices(n_passes * width, width):
         basis[:, part] = probe = _orthonormal(image, basis[:, : part.start], rng)
-        cost = Cost(4 * probe.size, width, probe.size)
         if first is None:
             first = first_pass(blocks, by_row=items.on_long_side, probe=probe)
             image, blocks = first.product, first.blocks
