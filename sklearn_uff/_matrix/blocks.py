@@ -43,6 +43,8 @@ class Cost(NamedTuple):
     numbers_per_row: int = 1
     #: The numbers read or written for each block, whatever its size.
     numbers_per_block: int = 0
+    #: Whether nearly all the work is products with a large dense matrix.
+    only_multiplies: bool = False
 
 
 def dense(block: Block) -> FloatArray:
@@ -88,9 +90,9 @@ def _rows_per_block(cost: Cost, stored: int, mapped: int, is_sparse: bool) -> in
         fewest,
     )
     rows = within_working_memory(numbers) // max(stored, mapped, cost.numbers_per_row)
-    if not is_sparse:
+    if not (is_sparse and cost.only_multiplies):
         return rows
-    cached = _PRODUCT_NUMBERS // max(1, cost.numbers_per_row)
+    cached = _PRODUCT_NUMBERS // cost.numbers_per_row
     return min(rows, max(cached, fewest // stored))
 
 

@@ -101,7 +101,8 @@ def first_pass(
     if probe is None:
         cost = Cost(k * k, numbers_per_block=k * k)
     else:
-        cost = Cost(4 * probe.size + k, probe.shape[1], probe.size)
+        width = probe.shape[1]
+        cost = Cost(4 * probe.size + k, width, probe.size, only_multiplies=width > 0)
     with np.errstate(all="ignore"):
         product, moments = blocks.fold(partial(_first_pass_block, probe, by_row), cost)
         if not by_row:

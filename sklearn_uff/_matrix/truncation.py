@@ -105,7 +105,7 @@ def _block_krylov(
             blocks = replace(blocks, sparse_dtype=np.float32)
     # A cost counts float64 numbers, and float32 takes half the room.
     room = width * np.dtype(blocks.sparse_dtype).itemsize // 8
-    cost = Cost(4 * side * width, room, side * width)
+    cost = Cost(4 * side * width, room, side * width, only_multiplies=True)
     for part in slices(n_passes * width, width):
         basis[:, part] = probe = _orthonormal(image, basis[:, : part.start], rng)
         if first is None:
