@@ -33,3 +33,8 @@ def ranks_of(order: IntArray) -> IntArray:
     ranks = np.empty(order.size, dtype=np.intp)
     ranks[order] = np.arange(1, order.size + 1)
     return ranks
+
+
+def evenly_spread(order: IntArray, count: int) -> IntArray:
+    """Return the entries at the middles of `count` equal parts of `order`."""
+    return order[(2 * np.arange(count) + 1) * order.size // (2 * count)]

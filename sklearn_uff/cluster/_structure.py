@@ -17,6 +17,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from .._matrix import dense
 from .._utils.parallel import serial_blas
+from .._utils.ranking import evenly_spread
 from .._utils.typing import FloatArray, IntArray, MatrixLike
 from ._components import ROUNDING, principal_scores, sample_levels
 
@@ -52,8 +53,7 @@ def _excerpt(X: MatrixLike) -> tuple[FloatArray, IntArray]:
     """Return a bounded, centred part of X and its rows, whatever their order in X."""
     # Samples evenly spaced along a fixed random direction stand for the whole.
     order = np.argsort(X @ np.random.default_rng(0).random(X.shape[1], np.float32))
-    count = min(_MOST_SAMPLES, order.size)
-    rows = order[(2 * np.arange(count) + 1) * order.size // (2 * count)]
+    rows = evenly_spread(order, min(_MOST_SAMPLES, order.size))
     X = X[rows].astype(np.float64, copy=False)
     X /= max(X.max(), -X.min()) or 1
     if X.shape[1] > _MOST_FEATURES:

@@ -5,6 +5,7 @@ from itertools import groupby, product
 
 import numpy as np
 
+from .._utils.ranking import evenly_spread
 from .._utils.typing import BoolArray, FloatArray, IntArray
 from ._local_regression import LocalRegression
 
@@ -68,8 +69,7 @@ def _trials(
     if not thorough:
         count = min(count, max(_CHEAP_TRIALS, _TRIALS_PER_FEATURE * n_features))
     trials = np.arange(min(count, n_features * min(_FOLDS, n_samples)))
-    ranks = (2 * trials + 1) * n_features // (2 * len(trials))
-    features = np.argsort(variances, kind="stable")[ranks]
+    features = evenly_spread(np.argsort(variances, kind="stable"), len(trials))
     folds = (trials % min(_FOLDS, n_samples) + 1) % _FOLDS
     known = observed[features]
     hidden = known & (np.cumsum(known, axis=1) % _FOLDS == folds[:, None])

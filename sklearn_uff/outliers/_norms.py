@@ -8,6 +8,7 @@ from scipy.special import ndtri, stdtrit
 
 from .._matrix import Blocks
 from .._spectrum import Criterion, Decomposition
+from .._utils.ranking import evenly_spread
 from .._utils.typing import BoolArray, FloatArray, IntArray, MatrixLike
 from ._measures import Measures
 from ._tails import Tail, read_tail, without_the_noisiest
@@ -126,8 +127,7 @@ def _shown_values(samples: Blocks, alive: IntArray, degrees: FloatArray) -> Floa
     """Return an even spread of the columns, in rows from the whole range of degrees."""
     n_features = samples.shape[1]
     count = min(max(_SHOWN_SAMPLES, _SHOWN_VALUES // n_features), alive.size)
-    ranks = (2 * np.arange(count) + 1) * alive.size // (2 * count)
-    rows = np.sort(alive[np.argsort(degrees)[ranks]])
+    rows = np.sort(alive[evenly_spread(np.argsort(degrees), count)])
     width = _SHOWN_VALUES // count
     if width < n_features:
         samples = replace(samples, columns=np.arange(width) * n_features // width)
